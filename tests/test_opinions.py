@@ -4,6 +4,7 @@ import io
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import entropy
@@ -218,3 +219,22 @@ def test_real_votes(data_folder, name, documented):
         ]
         scores.append([np.mean(model.predict(scaled[test]) == truth[test]) for model in models])
     assert_allclose(100 * np.mean(scores, axis=0), documented, atol=0.051)
+
+
+def test_the_gaps_of_an_arrow_dictionary_are_no_votes():
+    columns = [pa.chunked_array([pa.array(it).dictionary_encode()]) for it in zip(*with_gaps(None))]
+    opinions = pa.table(columns, names=list("uvw"))
+    assert_allclose(uncertainty_of(opinions), [0, TWO_TO_ONE, 1])
+    assert majority_labels(opinions).tolist() == ["a", "b", "a"]
+
+
+def test_the_gaps_of_an_arrow_dictionary_are_no_labels_or_features(estimator, backend_name):
+    column = pa.chunked_array([pa.array([1, None, 2]).dictionary_encode()])
+    for name, data in {"y": (X, column), "X": (pa.table({"x": column}), [1, 2, 2])}.items():
+        with pytest.raises(ValueError, match=f"{name} has masked values or nulls"):
+            estimator(backend=backend_name).fit(*data)
+
+
+def test_opinions_are_spelled_alike_as_in_files():
+    opinions = [["Yes", "yes", "no"], ["caf\xe9 noir", "cafe\u0301  noir", "tea"], ["A", "a", "a"]]
+    assert majority_labels(opinions).tolist() == ["Yes", "caf\xe9 noir", "a"]

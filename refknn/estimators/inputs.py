@@ -53,13 +53,13 @@ def query_rows(model: BaseEstimator, X: Any) -> Floats:
 def require_target(y: Any) -> None:
     if y is None:
         raise ValueError("this estimator requires y to be passed, but the target y is None")
+    checks.unmasked(y, "y")
 
 
 def encode_labels(y: Any, X: Floats) -> tuple[NDArray[Any], Integers]:
     """The sorted classes, and each row's position among them."""
     require_target(y)
     if not (type(y) is np.ndarray and y.shape == (len(X),)):
-        checks.unmasked(y, "y")
         y = column_or_1d(y, warn=True)
         check_consistent_length(X, y)
     if y.dtype.kind == "i" and y.min() >= 0 and y.max() < 2 * len(y):

@@ -1,7 +1,6 @@
 """Tables of opinions: one row a sample, one column a labeller, and gaps where one gave none."""
 
 import math
-import re
 from numbers import Real
 from types import ModuleType
 from typing import Any
@@ -13,10 +12,10 @@ from sklearn.utils.validation import column_or_1d
 
 from ..fast import arrays
 from ..reference import checks
-from .inputs import Floats, Integers, encode_labels
+from . import nominal
+from .inputs import Floats, Integers, encode_labels, require_target
 
 NO_OPINION = -1
-WHOLE_FLOAT = re.compile(r"^(-?\d+)\.0+$")
 
 
 def majority_labels(opinions: Any) -> NDArray[Any]:
@@ -86,6 +85,7 @@ def simulate_opinions(
     >>> simulate_opinions(["a", "b"], 3, accuracy=[1, 1, 0]).tolist()
     [['a', 'a', 'b'], ['b', 'b', 'a']]
     """
+    require_target(y)
     y = column_or_1d(y)
     checks.integer(len(y), "the length of y", 1)
     classes, truth = encode_labels(y, y)
@@ -134,7 +134,7 @@ def row_uncertainty(
 
 def _encode(opinions: Any, classes: Any = ()) -> tuple[NDArray[Any], Integers]:
     """The sorted labels, and each row's opinions as positions among them, in ascending order."""
-    table = _table(opinions)
+    table = opinion_table(opinions)
     if table.dtype.kind == "O":
         # A set would keep every NaN apart.
         cells = [None if type(it) is float and it != it else it for it in table.ravel().tolist()]
@@ -156,7 +156,13 @@ def _encode(opinions: Any, classes: Any = ()) -> tuple[NDArray[Any], Integers]:
     return np.array(list(codes)), np.sort(recoded[inverse].reshape(table.shape), axis=1)
 
 
-def _table(opinions: Any) -> NDArray[Any]:
+def opinion_table(opinions: Any) -> NDArray[Any]:
+    """The opinions as an array with one column per labeller."""
+    # Arrow's own conversion to an array puts values in the gaps of a dictionary column.
+    if hasattr(opinions, "itercolumns"):
+        opinions = list(zip(*(column.to_pylist() for column in opinions.itercolumns())))
+    elif hasattr(opinions, "to_pylist"):
+        opinions = opinions.to_pylist()
     # A column of lists, as a pandas groupby gives, is padded like a list of lists.
     if hasattr(opinions, "__array__") and np.asarray(opinions).ndim != 1:
         table = np.asarray(opinions)
@@ -179,11 +185,10 @@ def _table(opinions: Any) -> NDArray[Any]:
 def _label(cell: Any) -> Any:
     """The cell as a string or a whole number, or None for a gap."""
     cell = cell.item() if isinstance(cell, np.generic) else cell
-    # NaN differs from itself, and pandas' NA compares as NA.
-    if cell is None or (cell != cell) is not False:
+    if not nominal.written(cell):
         return None
     if isinstance(cell, str):
-        return cell if cell.strip() else None
+        return cell
     if not isinstance(cell, Real) or cell % 1 != 0:
         raise ValueError(
             f"opinions holds {cell!r}, which is no class label. For soft labels or scores, "
@@ -201,9 +206,7 @@ def _unify_text(labels: list[Any], classes: Any) -> list[Any]:
     shortest: dict[str, str | None] = {}
     if texts and "nan" not in list(classes):
         shortest["nan"] = None
-    unified = {
-        text: shortest.setdefault(WHOLE_FLOAT.sub(r"\1", text.strip()), text) for text in texts
-    }
+    unified = {text: shortest.setdefault(nominal.identity(text), text) for text in texts}
     return [unified.get(label, label) for label in labels]
 
 

@@ -11,6 +11,7 @@ from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
 from ..estimators.growing import GrowingTrees
+from ..estimators.opinions import opinion_table
 from ..reference import checks
 
 # SD has 2 to this power rows.
@@ -95,9 +96,12 @@ def evaluate_stream(
     2  3     2    3  0.5    1    2
     3  4     2    5  0.5    2    3
     """
+    for name, values in {"X": X, "y": y, "truth": truth}.items():
+        checks.unmasked(values, name)
     X, y = check_X_y(X, y, dtype=np.float64, order="C")
     truth = y if truth is None else column_or_1d(truth)
     unique_labels(y, truth)  # Refuses strings beside numbers, which would never be equal.
+    opinions = None if opinions is None else opinion_table(opinions)
     given = {"opinions": opinions, "uncertainty": uncertainty}
     doubts = {name: values for name, values in given.items() if values is not None}
     check_consistent_length(X, truth, *doubts.values())

@@ -132,7 +132,7 @@ def class_members(labels: Integers, n_classes: int) -> list[Integers]:
 
 
 def _plain(values: Any, kinds: str, ndim: int) -> NDArray[Any] | None:
-    if type(values) is not np.ndarray and np.ma.is_masked(values):
+    if type(values) is not np.ndarray and checks.is_masked(values):
         return None
     try:
         array = np.asarray(values)

@@ -183,9 +183,15 @@ def items(values: Any, name: str, length: int | None = None) -> list[Any]:
 
 
 def unmasked(values: Any, name: str) -> None:
-    """Converting a masked array would turn what lies under its mask into data."""
-    if hasattr(type(values), "filled") and values.mask.any():
-        raise ValueError(f"{name} has masked values: impute them, or drop their rows")
+    if is_masked(values):
+        raise ValueError(f"{name} has masked values or nulls: impute them, or drop their rows")
+
+
+def is_masked(values: Any) -> bool:
+    """Whether NumPy or Arrow masks a value. A conversion may turn what lies beneath into data."""
+    if hasattr(type(values), "to_pylist"):
+        return any(column.null_count for column in getattr(values, "columns", [values]))
+    return hasattr(type(values), "filled") and bool(values.mask.any())
 
 
 def _is_sequence(value: Any) -> bool:
