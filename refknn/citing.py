@@ -1,8 +1,11 @@
 """BibTeX for this version of the package, and for the papers behind each method."""
 
+import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib.resources import files
+from os import PathLike
+from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 from . import __version__
@@ -56,9 +59,10 @@ def cite(*estimators: Any, file: TextIO | None = None) -> None:
 
     Parameters
     ----------
-    *estimators : estimator, class or str
+    *estimators : estimator, class, str, Comparison or path
         One of our estimators, its class, its name or its acronym in any letter case, or a
-        pipeline, search or ensemble that holds some. With none, the five papers are cited.
+        pipeline, search or ensemble that holds some. Or a comparison: what ``compare`` returned,
+        or the folder that it was written to. With none, the five papers are cited.
     file : text file, default=None
         Where to print, if not to standard output.
 
@@ -79,16 +83,38 @@ def cite(*estimators: Any, file: TextIO | None = None) -> None:
 
 
 def _names(estimator: Any) -> list[str]:
-    if isinstance(estimator, str):
-        for name, credit in CREDITS.items():
-            if estimator.lower() in map(str.lower, (name, *credit.acronyms)):
-                return [name]
+    if isinstance(estimator, str) and (names := _named([estimator])):
+        return names
+    if isinstance(estimator, str | PathLike):
+        if (folds := Path(estimator, "folds.csv")).is_file():
+            with folds.open(encoding="utf-8", newline="") as file:
+                return _named({row.get("method") or "" for row in csv.DictReader(file)})
         acronyms = ", ".join(it for credit in CREDITS.values() for it in credit.acronyms)
-        raise ValueError(f"no method is named {estimator!r}: give a class's name, or {acronyms}")
+        raise ValueError(
+            f"no method is named {str(estimator)!r}: give a class's name, a folder with the "
+            f"results of compare, or {acronyms}"
+        )
+    # This module works without pandas, so it cannot import Comparison.
+    if hasattr(estimator, "folds") and hasattr(estimator, "methods"):
+        return (
+            list(_ours_within(estimator.methods))
+            if estimator.methods
+            else _named(estimator.folds["method"])
+        )
     if names := list(_ours_within(estimator)):
         return names
     kind = estimator if isinstance(estimator, type) else type(estimator)
     raise ValueError(f"this {kind.__name__} is no estimator of refknn's, and holds none")
+
+
+def _named(words: Iterable[str]) -> list[str]:
+    """The estimators that have any of these names or acronyms."""
+    wanted = set(map(str.lower, words))
+    return [
+        name
+        for name, it in CREDITS.items()
+        if wanted.intersection(map(str.lower, (name, *it.acronyms)))
+    ]
 
 
 def _ours_within(value: Any) -> Iterator[str]:

@@ -2,19 +2,27 @@
 
 import argparse
 import pkgutil
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from importlib import import_module
+from threading import current_thread, main_thread
 from typing import NoReturn
 
 from . import __version__, commands
+from .outputs import silence
 
 MISTAKE = 2
-INTERRUPTED = 130
+# A shell gives this status, plus the signal's number, to a process that a signal has ended.
+BY_SIGNAL = 128
+BROKEN_PIPE = BY_SIGNAL + 13
+ENDING_SIGNALS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
 # The extra that installs each optional module.
 EXTRAS = {
     "hypothesis": "verify",
-    **dict.fromkeys(["pandas", "matplotlib", "rich", "scikit_posthocs"], "experiments"),
+    **dict.fromkeys(["pandas", "matplotlib", "rich", "openpyxl"], "experiments"),
+    **dict.fromkeys(["scikit_posthocs", "statsmodels"], "experiments"),
     **dict.fromkeys(["dask", "distributed"], "dask"),
 }
 
@@ -31,11 +39,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if options.command is None:
         parser.print_help()
         return 0
+    received: list[int] = [signal.SIGINT]
     try:
-        return options.run(options) or 0
+        with _signals_interrupt(received):
+            status = options.run(options) or 0
+            sys.stdout.flush()
+            return status
     except KeyboardInterrupt as interrupt:
         _say(options.command, "; ".join(["interrupted", *getattr(interrupt, "__notes__", [])]))
-        return INTERRUPTED
+        return BY_SIGNAL + received[-1]
+    except BrokenPipeError:
+        silence(sys.stdout)
+        return BROKEN_PIPE
     except (ValueError, OSError, MemoryError, ModuleNotFoundError) as error:
         if sys.flags.dev_mode:
             raise
@@ -43,11 +58,28 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return MISTAKE
 
 
+@contextmanager
+def _signals_interrupt(received: list[int]) -> Iterator[None]:
+    """Let a request to end act as Ctrl-C does, which ends the workers and removes the drafts."""
+
+    def interrupt(number: int, frame: object) -> NoReturn:
+        received.append(number)
+        raise KeyboardInterrupt
+
+    with ExitStack() as stack:
+        for number in ENDING_SIGNALS if current_thread() is main_thread() else ():
+            if signal.getsignal(number) is signal.SIG_DFL:  # and not ignored, as under nohup
+                stack.callback(signal.signal, number, signal.signal(number, interrupt))
+        yield
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="refknn", description="Nearest-neighbour classifiers from five papers.")
     parser.add_argument("--version", action="version", version=f"refknn {__version__}")
     subparsers = parser.add_subparsers(dest="command", metavar="COMMAND")
     for found in pkgutil.iter_modules(commands.__path__):
+        if found.name.startswith("_"):
+            continue
         command = import_module(f"{commands.__name__}.{found.name}")
         text = command.__doc__ or ""
         subparser = subparsers.add_parser(found.name, help=text.split("\n")[0], description=text)

@@ -18,6 +18,7 @@ from sklearn.preprocessing import MinMaxScaler
 import refknn
 from refknn import citing
 from refknn.cli import main
+from refknn.experiments import compare
 from refknn.experiments.methods import METHODS
 
 ENTRIES = parse_string((files("refknn") / "references.bib").read_text("utf-8"), "bibtex").entries
@@ -123,3 +124,11 @@ def as_reference(entry):
 def test_citation_file_lists_the_five_papers_as_the_bibtex_file_has_them():
     assert len(papers()) == 5
     assert CFF["references"] == [as_reference(ENTRIES[key]) for key in papers()]
+
+
+def test_a_comparison_and_its_folder_get_their_methods_papers(tmp_path):
+    result = compare("iris", ["NEC", "sklearn.svm:SVC", "BCNNC"], cv=2)
+    result.write(tmp_path)
+    assert papers(result) == papers(tmp_path) == papers(str(tmp_path)) == papers("NEC", "BCNNC")
+    renamed = compare("iris", {"mine": refknn.ShellNeighborsClassifier()}, cv=2)
+    assert papers(renamed) == papers("SNN")

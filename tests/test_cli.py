@@ -9,7 +9,7 @@ import pytest
 
 import refknn
 from refknn.cli import main
-from refknn.experiments import compare, folds, load_dataset, make_methods
+from refknn.experiments import compare, fitting, load_dataset, make_methods
 
 
 @pytest.fixture
@@ -82,7 +82,7 @@ def test_a_run_that_is_interrupted_as_it_writes_can_be_finished_once(iris_files,
 
     arguments = ["compare", "iris", "--methods=kNN", "--folds=2", "--out=results"]
     with monkeypatch.context() as patch:
-        patch.setattr("refknn.experiments.report.to_markdown", interrupt)
+        patch.setattr("refknn.experiments.presentation.to_markdown", interrupt)
         assert main(arguments) == 130
     assert [path.name for path in Path("results").iterdir()] == ["refknn-unfinished.jsonl"]
     assert main(arguments) == 0
@@ -110,6 +110,13 @@ def test_a_fixed_test_file(iris_files):
         ("wine --jobs 0", "number of jobs"),
         ("wine --out train.csv", "train.csv: File exists"),
         ("wine iris --test test.csv", "one data set"),
+        ("wine --scoring acuracy", "did you mean accuracy"),
+        ("wine --scoring f1", "give f1_macro"),
+        ("wine --scoring recall:rose", "names no class"),
+        ("wine --methods kNN,BT --control NEC", "no method is named NEC; there are kNN, BT"),
+        ("wine --methods absent:Mine", "No module named 'absent'"),
+        ("wine --methods sklearn.preprocessing:MinMaxScaler", "is no classifier"),
+        ("train.csv --groups 4 --folds 50", "too few for 50 folds"),
         ("train.csv --target kind", "no column is 'kind'"),
     ],
 )
@@ -122,14 +129,14 @@ def test_a_mistake_is_one_line(iris_files, capsys, arguments, message):
 
 
 def test_an_interrupt_prints_the_finished_folds(monkeypatch, capsys):
-    def evaluate_three(*job, evaluate=folds.evaluate):
+    def evaluate_three(*job, evaluate=fitting.evaluate):
         if not allowed:
             raise KeyboardInterrupt
         allowed.pop()
         return evaluate(*job)
 
     allowed = [1, 2, 3]
-    monkeypatch.setattr(folds, "evaluate", evaluate_three)
+    monkeypatch.setattr(fitting, "evaluate", evaluate_three)
     assert main(["compare", "wine", "--methods", "kNN"]) == 130
     out, err = capsys.readouterr()
     assert "over 3 folds" in out

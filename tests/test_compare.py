@@ -6,18 +6,23 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import (
     GridSearchCV,
     LeaveOneGroupOut,
     ShuffleSplit,
     StratifiedKFold,
+    cross_val_predict,
     cross_validate,
 )
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
+from sklearn.svm import SVC
 
 import refknn
 from refknn import KNNClassifier
@@ -255,3 +260,88 @@ def test_a_scheduler_that_does_not_answer(monkeypatch):
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(OSError, match="Timed out"):
             results(Runner(scheduler=f"tcp://127.0.0.1:{deaf.getsockname()[1]}"))
+
+
+def test_grids_may_cover_more_than_the_methods():
+    folds = compare("iris", ["kNN"], grids=GRIDS, cv=2).folds
+    assert folds["tuned"].str.startswith("n_neighbors=").all()
+
+
+@pytest.mark.parametrize("convert", [pl.DataFrame, pa.table])
+def test_other_libraries_tables_are_as_pandas(convert):
+    X = {"size": [*range(11), None], "tint": ["r", "g", None] * 4, "fit": [True, False] * 6}
+    y = convert({"y": list("aab") * 4})["y"]
+    expected = compare((pd.DataFrame(X), list("aab") * 4), ["kNN"], cv=2)
+    found = compare((convert(X), y), ["kNN"], cv=2)
+    pd.testing.assert_frame_equal(untimed(found), untimed(expected))
+    assert found.notes == expected.notes
+    assert "(tint, fit)" in found.notes["data"]
+
+
+@pytest.mark.parametrize(("name", "theirs"), [("wine", "roc_auc_ovr"), ("wdbc", "roc_auc")])
+def test_auc_and_each_classes_recall(name, theirs):
+    methods = {"kNN": KNNClassifier()} | ({"SVM": SVC()} if name == "wdbc" else {})
+    result = compare(name, methods, cv=3, scoring=["auc", theirs, "recall:*"])
+    np.testing.assert_allclose(result.folds["auc"], result.folds[theirs], rtol=1e-12)
+    rows = result.predictions.query("fold == 2 and method == 'kNN'")
+    recalls = (rows["truth"] == rows["prediction"]).groupby(rows["truth"]).mean()
+    [fold] = result.folds.query("fold == 2 and method == 'kNN'").to_dict("records")
+    assert {label: fold[f"recall:{label}"] for label in recalls.index} == recalls.to_dict()
+
+
+def test_a_rare_class_is_scored_on_the_folds_that_have_it():
+    X, y = np.c_[[*range(20), 90, 91]], ["a"] * 20 + ["b"] * 2
+    result = compare((X, y), {"1-NN": KNNClassifier()}, cv=5, scoring=["auc", "recall:b"])
+    assert result.folds[["auc", "recall:b"]].count().tolist() == [2, 2]
+    assert result.means("auc").iloc[0, 0] == 1
+    assert compare((X, y), ["kNN"], cv=2, scoring="recall:*").scores[0] == "balanced_accuracy"
+
+
+def test_each_row_has_its_prediction():
+    cv = StratifiedKFold(3, shuffle=True, random_state=0)
+    expected = cross_val_predict(
+        make_pipeline(MinMaxScaler(), KNNClassifier()), WINE.X, WINE.y, cv=cv
+    )
+    rows = (
+        compare(WINE, ["BT", "kNN"], cv=3).predictions.query("method == 'kNN'").sort_values("row")
+    )
+    assert rows["row"].tolist() == list(range(1, 179))
+    assert rows["truth"].tolist() == WINE.y.tolist()
+    assert rows["prediction"].tolist() == expected.tolist()
+
+
+class FailsOnIris(GaussianNB):
+    def fit(self, X, y):
+        if X.shape[1] == 4 and "L" not in y:
+            raise RuntimeError("no flowers")
+        return super().fit(X, y)
+
+
+def test_a_failure_is_named_and_the_rest_go_on(tmp_path):
+    methods = {"picky": FailsOnIris(), "kNN": KNNClassifier()}
+    with pytest.warns(FitFailedWarning, match="picky failed on iris: RuntimeError: no flowers"):
+        result = compare(["iris", "wine", "balance-scale"], methods, cv=2)
+    assert list(result.failures) == [("iris", "picky")]
+    assert result.means().isna().to_numpy().tolist() == [[1, 0], [0, 0], [0, 0]]
+    assert result.wilcoxon()[["wins", "ties", "losses"]].to_numpy().sum() == 2
+    result.write(tmp_path)
+    report = (tmp_path / "report.md").read_text("utf-8")
+    assert "picky failed on iris" in report
+    assert "Ranks and tests leave out iris" in report
+
+
+def test_unknown_values_are_counted():
+    X = pd.DataFrame({"size": range(6), "tint": list("rrggbv")})
+    result = compare((X, list("ababab")), ["kNN"], cv=[(range(3), range(3, 6))])
+    assert result.unknown == {"data": {"tint": 2}}
+    assert result.notes["data"].endswith("values unknown to the model, in tint (2 rows)")
+
+
+def test_tuning_keeps_groups_whole_beside_a_test_set():
+    groups = np.arange(24) // 4
+    train = Dataset("train", pd.DataFrame({"x": groups}), np.tile(["a", "b"], 12), groups=groups)
+    data, cv = with_test_set(train, Dataset("test", pd.DataFrame({"x": [9]}), np.array(["A."])))
+    spy, grids = {"spy": make_pipeline(Spy())}, {"spy": {"verbose": [False]}}
+    result = compare(data, spy, grids=grids, cv=cv, preprocessor=None)
+    assert [set(np.unique(X, return_counts=True)[1]) for X, *_ in CALLS] == [{4}] * 4
+    assert result.folds["accuracy"].tolist() == [1]

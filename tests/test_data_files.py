@@ -1,13 +1,15 @@
 """Files as people and spreadsheets save them: the same data, or a message that names the cause."""
 
 import gzip
+import io
 
 import numpy as np
 import pandas as pd
 import pytest
+from openpyxl import Workbook
 
-from refknn.experiments import load_dataset, read_dataset
-from refknn.experiments.files import roles
+from refknn.experiments import load_dataset, make_preprocessor, read_dataset
+from refknn.experiments.files import formats
 
 HEADER = "size,weight,colour,kind\n"
 ROWS = """\
@@ -92,6 +94,17 @@ SAME = {
     "ARFF": ARFF,
     "ARFF with comments after rows": ARFF.replace("a\n", "a % note, here\n"),
     "ARFF with tabs": ARFF.replace("758,", "758\t"),
+    "ARFF with spaces": ARFF.replace("1.5,758,red,a", "1.5 758  red\ta"),
+    "ARFF without quotation marks": ARFF.replace("'dark blue'", "dark blue"),
+    "ARFF with escapes": ARFF.replace("758,red", r"758,'\162e\d'"),
+    "ARFF with a sparse row": ARFF.replace("1.5,758,red,a", "{0 1.5, 1 758}, {3}"),
+    "Orange": "size\tweight\tcolour\tkind\nc\tc\tred dark\\ blue café\td\n\t\t\tclass\n"
+    + ROWS.replace(",,", ",~,").replace(",", "\t"),
+    "Orange with no flags": HEADER.replace(",", "\t") + "c\tc\td\td\n\n" + ROWS.replace(",", "\t"),
+    "Orange with one header row": "mS#remark,C#size,weight,D#colour,cD#kind\n"
+    + each_line("seen,{}", ROWS),
+    "letter case": CLEAN.replace("758,red", "758,RED"),
+    "a line break in a cell": CLEAN.replace("dark blue", '"dark\nblue"', 1),
     "KEEL": ARFF.replace("REAL", "real[1.5, 7.5]")
     .replace("@DATA", "@inputs size, weight, colour\n@outputs kind\n@data")
     .replace("?", "<null>"),
@@ -124,11 +137,18 @@ REFUSED = {
     "line 1 could be names or data": "400,410,species\n1,2,a\n3,4,b\n5,6,a\n",
     "does not look like a class": "1,0.5\n2,0.25\n1,0.75\n",
     "line 1 has 3 names, but the rows have 5": "x,y,kind\n1,5,2,5,a\n3,5,4,25,b\n1,5,7,5,a\n",
-    "LIBSVM": "+1 1:0.5 2:1 4:-1\n-1 1:0.25 3:1\n",
+    "LIBSVM .* in rising order": "+1 2:0.5 1:1\n-1 1:0.25 3:1\n",
+    "LIBSVM .* one number for its label": "1,2 1:0.5 2:1\n3 1:0.25 3:1\n",
+    "features are over the limit": "1 1:0.5 2000000000:1\n2 1:1\n",
+    "line 2 has an infinite number": "1 1:0.5\n2 1:inf\n",
+    "line 2 is no declaration": ARFF.replace("@RELATION", "$ A slip.\n@RELATION"),
+    "line 8, which starts '1.5', has 5 values": ARFF.replace("red,a", "red,a,b", 1),
+    "line 8: '1.5' in 'size' is not a date": ARFF.replace("REAL", "date"),
     "not utf-8 text.*--encoding": CLEAN.encode("cp1252"),
     "NUL": CLEAN.encode("utf-16-le").replace(b"\xe9", b"e"),
     "line 8: 'pink' is not a declared value": ARFF.replace("758,red", "758,pink"),
-    "line 15 is sparse": ARFF + "{0 1.5, 3 a}\n",
+    "line 15 is sparse": ARFF + "{0 1.5, 3}\n",
+    "line 15 has an attribute's number twice, or one above 3": ARFF + "{0 1.5, 4 a}\n",
     "'relational' cannot be read": ARFF.replace("REAL", "relational"),
 }
 
@@ -222,7 +242,7 @@ def test_gzip(read):
 
 
 def test_a_file_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(roles, "MAX_CHARACTERS", 50)
+    monkeypatch.setattr(formats, "MAX_CHARACTERS", 50)
     with pytest.raises(ValueError, match="over 50 characters"):
         read(CLEAN)
 
@@ -282,3 +302,177 @@ def test_original_files_give_the_known_sets(data_folder, file, name):
         else:
             assert (pd.factorize(found.X[ours])[0] == pd.factorize(known.X[theirs])[0]).all()
     assert (pd.factorize(found.y)[0] == pd.factorize(known.y)[0]).all()
+
+
+def test_a_declared_type_beats_a_guess(read):
+    header = "@relation r\n@attribute year numeric\n@attribute type_id numeric\n"
+    header += (
+        "@attribute gas {NO,No,NA,'?'}\n@attribute code {1,1.0}\n@attribute class {a,A}\n@data"
+    )
+    gases = ["NO", "No", "NA", "'?'", "?"]
+    rows = [
+        f"{1990 + i},{i % 3},{gases[i % 5]},{['1', '1.0'][i % 2]},{'aA'[i // 15]}"
+        for i in range(30)
+    ]
+    data = read("\n".join([header, *rows]))
+    assert list(data.X) == ["year", "type_id", "gas", "code"]
+    assert data.X["gas"][:4].tolist() == ["NO", "No", "NA", "?"]
+    assert data.X["gas"].isna().sum() == 6
+    assert set(data.y) == {"a", "A"}
+    coded = make_preprocessor().fit_transform(data.X[["gas", "code"]])
+    assert coded.shape[1] == 6
+    assert (coded.any(axis=0)).all()
+
+
+def test_an_option_beats_a_guess_and_a_declaration(read):
+    names = "x,name\n" + "".join(f"{i % 4},person {i}\n" for i in range(30))
+    with pytest.raises(ValueError, match="does not look like a class"):
+        read(names)
+    assert len(set(read(names, target="name").y)) == 30
+    genes = "gene,class\nAA,a\nAa,b\naa,a\nAA,b\n"
+    assert read(genes, nominal="gene").X["gene"].nunique() == 3
+    merged = read(genes)
+    assert merged.X["gene"].tolist() == ["AA"] * 4
+    assert "merged, as they differ only in letter case: gene (AA, Aa, aa)" in merged.notes
+    assert read(ARFF, nominal="weight").X["weight"].dtype == "category"
+    assert read(ARFF, missing="red").X["colour"].isna().sum() == 3
+
+
+def test_missing_replaces_the_usual_spellings(read):
+    text = "x,y,tint,class\n1,-99,none,a\n-99.0,2.5,-99,b\n3,,NA,a\n4,1,red,none\n"
+    data = read(text, missing=["-99", "none"])
+    assert data.X.isna().to_numpy().tolist() == [[0, 1, 1], [1, 0, 1], [0, 1, 0]]
+    with pytest.raises(ValueError, match=r"line 4: '\?' in 'y' .* --missing"):
+        read(text.replace(",,", ",?,"), missing=["-99"])
+
+
+def test_dates_are_ordered_where_they_are_declared_or_asked_for(read):
+    days = [f"2021-03-{day:02}" for day in range(1, 13)]
+    text = "seen,x,class\n" + "".join(
+        f"{d},{i % 2},{'ab'[i % 3 > 0]}\n" for i, d in enumerate(days)
+    )
+    assert list(read(text).X) == ["x"]
+    expected = 1_614_556_800_000 + 86_400_000 * np.arange(12)
+    np.testing.assert_array_equal(read(text, numeric="seen").X["seen"], expected)
+    arff = "@relation r\n@attribute seen date \"d MMM yy 'at' HH\"\n@attribute c {a}\n@data\n"
+    train = read(arff + "'2 Mar 21 at 00',a\n")
+    assert train.X["seen"].tolist() == [expected[1]]
+    new = read("seen\n2021-03-01\n3 Mar 21 at 00\n", "new.csv", like=train)
+    assert new.X["seen"].tolist() == [expected[0], expected[2]]
+
+
+@pytest.mark.parametrize(
+    ("last", "message"),
+    [
+        ("1.5,2", "line 3002, which starts '1.5', has 2 values"),
+        ("1.5,2,a,b", "line 3002, which starts '1.5', has 4 values"),
+        ("1.5,True,a", "line 3002: 'True' in 'y'"),
+        ("1.5,inf,a", "line 3002: 'inf' in 'y'"),
+        ('1.5,"2,a\n1.5,2,a', "line 3002 has a stray quotation mark"),
+    ],
+)
+def test_a_mistake_far_below_the_sample_is_named(read, last, message):
+    rows = "".join(f"{i / 8},{i % 7},{'ab'[i % 2]}\n" for i in range(3000))
+    with pytest.raises(ValueError, match=message):
+        read(f"x,y,class\n{rows}{last}\n1.5,2,a\n")
+
+
+def test_what_first_appears_far_below_the_sample_is_read(read):
+    rows = "".join(f"{i % 5};{i % 7};{'ab'[i % 2]}\n" for i in range(3000))
+    data = read(f"x;y;class\n{rows}2,5;NA;a\n")
+    np.testing.assert_array_equal(data.X.iloc[-1], [2.5, np.nan])
+
+
+def test_numbers_are_read_to_the_last_digit(read):
+    numbers = np.random.default_rng(0).normal(size=200) * 10.0 ** np.arange(-100, 100)
+    text = "x,class\n" + "".join(f"{x!r},{'ab'[i % 2]}\n" for i, x in enumerate(numbers.tolist()))
+    assert read(text).X["x"].tolist() == numbers.tolist()
+
+
+def test_orange_keeps_what_is_no_feature_out(read):
+    header = "kind\tx\tzip\tnote\tskip\tw\nd\tc\td\ts\tc\tc\nclass\t\t\t\tignore\tweight\n"
+    data = read(header + "a\t1\t012\thi\t5\t1\nb\t2\t12\tho\t6\t2\n", "things.tab")
+    assert data.X.to_dict("list") == {"x": [1, 2], "zip": ["012", "12"]}
+    assert "left out, as not features in Orange: note, skip, w" in data.notes
+
+
+def test_single_letters_are_not_taken_for_oranges_types(read):
+    assert len(read("cap,stem,class\nc,d,s\nc,i,w\nn,d,s\n").y) == 3
+
+
+def workbook(path, **sheets):
+    book = Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def test_workbooks(tmp_path):
+    table = pd.read_csv(io.StringIO(CLEAN))
+    rows = [list(table), *table.astype(object).where(table.notna(), None).to_numpy().tolist()]
+    path = tmp_path / "things.xlsx"
+    moved = [["Things"], [], *([None, *row] for row in rows)]
+    assert_is_clean(read_dataset(workbook(path, About=[["Notes"], ["More"]], Data=moved)))
+    with pytest.raises(ValueError, match=r"several sheets hold a table \(A, B\): give --sheet"):
+        read_dataset(workbook(path, A=rows[:3], B=rows))
+    assert_is_clean(read_dataset(path, sheet="b", decimal=","))
+    with pytest.raises(ValueError, match="no sheet is 'C'"):
+        read_dataset(path, sheet="C")
+    with pytest.raises(ValueError, match="line 9: '#DIV/0!' in 'weight'"):
+        read_dataset(workbook(path, A=[*rows, [1, "#DIV/0!", "red", "a"]]))
+    path.write_bytes(path.read_bytes()[:500])
+    with pytest.raises(ValueError, match="this workbook cannot be read"):
+        read_dataset(path)
+
+
+LONG = """\
+vote_id,Item,Rater,x,tint,answer,gold
+1,p,Ann,0.5,red,a,a
+2,q,Ann,1.5,blue,b,b
+3,p,NA,,,b,
+4,r,NA,2.5,red,a,b
+5,q,Ann,1.5,Blue,b,b
+"""
+
+
+def test_a_line_per_vote(read):
+    data = read(LONG, opinions="answer", target="gold")
+    assert data.opinions.tolist() == [["a", "b"], ["b", ""], ["", "a"]]
+    assert data.y.tolist() == ["a", "b", "b"]
+    assert data.X.to_dict("list") == {"x": [0.5, 1.5, 2.5], "tint": ["red", "blue", "red"]}
+    assert data.identifiers["Item"].tolist() == ["p", "q", "r"]
+    renamed = LONG.replace("Item,Rater", "what,who").replace("answer", "label")
+    same = read(renamed, task="what", worker="who", ignore="gold")
+    assert (same.y, same.opinions.tolist()) == (None, data.opinions.tolist())
+    new = read(LONG, "new.csv", like=data)
+    assert (new.X["x"].tolist(), new.y.tolist()) == ([0.5, 1.5, 2.5], ["a", "b", "b"])
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        (
+            LONG.replace("1.5,Blue", "1.6,Blue"),
+            {},
+            "line 6: 'x' differs between the lines of Item q",
+        ),
+        (LONG.replace("Blue,b", "Blue,a"), {}, "lines 3 and 6 have different votes"),
+        (LONG.replace("4,r", "4,"), {}, "line 5 has no value in 'Item'"),
+        (LONG, {"target": None}, "'gold' holds the same labels as the opinions"),
+        (LONG.replace("Rater", "who"), {"task": "Item"}, "give both --task and --worker"),
+    ],
+)
+def test_votes_that_do_not_add_up_are_refused(read, text, options, message):
+    with pytest.raises(ValueError, match=message):
+        read(text, **{"opinions": "answer", "target": "gold"} | options)
+
+
+def test_groups_are_no_feature(read):
+    text = long_file("patient_id,x,kind", lambda i: f"{i // 3:03},{i % 4}")
+    assert "rows share their patient_id: --groups keeps such rows in one fold" in read(text).notes
+    data = read(text, groups="patient_id")
+    assert list(data.X) == ["x"]
+    assert data.groups[2:4].tolist() == ["000", "001"]

@@ -1,12 +1,15 @@
-"""Known data sets and their preprocessing. OpenML is always a mock."""
+"""Known data sets. OpenML is always a mock."""
+
+from http.client import IncompleteRead
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.spatial.distance import cdist, pdist
+from sklearn.datasets._openml import OpenMLError
 from sklearn.utils import Bunch
 
-from refknn.experiments import KNOWN, UnavailableError, load_dataset, make_preprocessor
+from refknn.experiments import KNOWN, UnavailableError, load_dataset
+from refknn.experiments.studies import reproduce, shell
 
 
 @pytest.mark.parametrize("name", KNOWN)
@@ -71,22 +74,16 @@ def test_mistakes_are_named(tmp_path):
         load_dataset("wine", tmp_path / "absent")
 
 
-def test_different_nominal_values_are_at_distance_one():
-    for values in (["a", "b"], ["a", "b", "c", "d"], [True, False], pd.Categorical([1, 2, 9])):
-        coded = make_preprocessor().fit_transform(pd.DataFrame({"column": values}))
-        np.testing.assert_allclose(pdist(coded), 1, rtol=1e-15)
+@pytest.mark.parametrize(
+    "error",
+    [OpenMLError("no such set"), ValueError("md5 checksum"), IncompleteRead(b""), EOFError()],
+)
+def test_any_failure_of_openml_makes_a_set_unavailable(monkeypatch, error):
+    def fail(**_):
+        raise error
 
-
-def test_preprocessing_learns_from_training_rows_alone():
-    train = pd.DataFrame({"size": [0, 10, 2], "colour": ["red", "blue", "red"]})
-    test = pd.DataFrame({"size": [None, 20], "colour": [None, "green"]})
-    preprocessor = make_preprocessor().fit(train)
-    known, (gaps, unseen) = preprocessor.transform(train), preprocessor.transform(test)
-    assert gaps.tolist() == [0.4, *known[0, 1:]]
-    assert unseen[0] == 2
-    assert np.ptp(cdist([unseen[1:]], known[:, 1:])) == 0
-
-
-def test_columns_that_training_saw_empty():
-    table = pd.DataFrame({"size": [np.nan, np.nan, 1], "colour": [None, None, "red"]})
-    assert np.isfinite(make_preprocessor().fit(table[:2]).transform(table)).all()
+    monkeypatch.setattr("sklearn.datasets.fetch_openml", fail)
+    monkeypatch.setattr(shell, "SETS", ("iris", "seeds"))
+    done = reproduce("shell", runs=2)
+    assert set(done.results["dataset"]) == {"iris"}
+    assert "OpenML did not give seeds" in done.left_out["seeds"]

@@ -1,11 +1,12 @@
 """Tables, tests over several data sets, and the files of a comparison."""
 
 import csv
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import chi2
+from scipy.stats import chi2, rankdata
 
 from refknn.experiments import Comparison, statistics
 from refknn.experiments.tables import print_table, to_latex, to_markdown, write_csv
@@ -88,3 +89,51 @@ def test_several_sets_get_tests_and_a_diagram(tmp_path, methods):
     assert ("Friedman" in report) == (len(methods) > 2)
     assert (pd.read_csv(tmp_path / "wilcoxon.csv")["Holm p"] < 0.05).all()
     assert (tmp_path / "critical-difference.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_wilcoxon_is_exact_with_equal_gaps():
+    gaps = np.r_[1, 1:14] / 100
+    means = pd.DataFrame({"good": 0.5 + gaps, "poor": 0.5})
+    assert statistics.wilcoxon_holm(means)["p"].tolist() == [2 / 2**14]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_wilcoxon_counts_every_way_to_sign_the_gaps(seed):
+    gaps = np.random.default_rng(seed).integers(-3, 5, 10).astype(float)
+    ranks = rankdata(abs(gaps[gaps != 0]))
+    sums = np.array(list(product([-1, 1], repeat=len(ranks)))) @ ranks
+    assert statistics.signed_rank_p(gaps) == np.mean(
+        abs(sums) >= abs(np.sign(gaps[gaps != 0]) @ ranks)
+    )
+
+
+def test_a_control_is_corrected_for_its_own_tests_only():
+    pairs = statistics.wilcoxon_holm(MEANS, "good")
+    assert pairs[["first", "second"]].to_numpy().tolist() == [["good", "poor"], ["good", "fair"]]
+    assert pairs["Holm p"].tolist() == [2 * 2 / 2**8] * 2
+    needed = statistics.sets_needed(5, has_control=True)
+    assert 4 * 2 / 2 ** (needed - 1) > 0.05 > 4 * 2 / 2**needed
+
+
+def test_the_table_for_a_paper(tmp_path):
+    scores = {
+        ("a_1", "x"): [0.8, 1],
+        ("a_1", "y"): [0.5, 0.7],
+        ("b", "x"): [0.7] * 2,
+        ("b", "y"): [0.7] * 2,
+    }
+    rows = [(*key, score) for key, values in scores.items() for score in values]
+    folds = pd.DataFrame(rows, columns=["dataset", "method", "accuracy"])
+    folds = folds.assign(stored_rows=None, fit_seconds=0.1, predict_seconds=0.2)
+    Comparison(folds, ("accuracy",), control="x").write(tmp_path)
+    lines = (tmp_path / "means.tex").read_text("utf-8").splitlines()
+    assert r"\label{tab:means}" in lines
+    assert lines[-8:-3] == [
+        r"\midrule",
+        r"a\_1 & \textbf{0.900 $\pm$ 0.141} & 0.600 $\pm$ 0.141 \\",
+        r"b & \textbf{0.700 $\pm$ 0.000} & \textbf{0.700 $\pm$ 0.000} \\",
+        r"\midrule",
+        r"mean rank & \textbf{1.25} & 1.75 \\",
+    ]
+    assert r"x & \textbf{0.900 $\pm$ 0.141}" in (tmp_path / "summary.tex").read_text("utf-8")
+    assert pd.read_csv(tmp_path / "means.csv")["x"].tolist() == [0.9, 0.7]

@@ -3,11 +3,15 @@
 import gzip
 import json
 import pickle
+import shutil
 
+import pandas as pd
 import pytest
 
 import refknn
+from refknn.cli import main
 from refknn.estimators.base import STORAGE_FORMAT
+from refknn.experiments import Comparison
 from refknn.verify.comparisons import CLOSE, difference
 from tools.store import RESULTS, RUNS, SETTINGS, STORED, answers, data, fitted
 
@@ -34,3 +38,31 @@ def test_stored_models_open_and_answer_as_they_did(number):
         if hasattr(model, "partial_fit"):
             assert model.partial_fit(X + 0.1, y).n_samples_seen_ == 2 * len(X)
         model.fit(X, y)
+
+
+def test_a_stored_reproduction_redraws_as_it_was(tmp_path):
+    stored = STORED / "results-format-1/reproduction"
+    shutil.copytree(
+        stored, tmp_path, ignore=shutil.ignore_patterns("*.md", "accuracy.csv"), dirs_exist_ok=True
+    )
+    assert main(["reproduce", "--redraw", "--out", str(tmp_path)]) == 0
+    for path in stored.glob("shell/*"):
+        assert (tmp_path / "shell" / path.name).read_text("utf-8") == path.read_text("utf-8")
+    assert (tmp_path / "figures/shell-runs.png").is_file()
+
+
+def test_a_stored_comparison_redraws_as_it_was(tmp_path):
+    stored = STORED / "results-format-1/comparison"
+    folds = pd.read_csv(stored / "folds.csv")
+    protocol = "2 stratified folds; seed 0; scaling: minmax; no tuning."
+    scores = ("accuracy", "balanced_accuracy", "macro_f1")
+    # This is the state that a pickle of that format has, with no later field.
+    state = {"folds": folds, "scores": scores, "reconstructed": ("EKNN",), "notes": {}}
+    comparison = object.__new__(Comparison)
+    comparison.__setstate__(state | {"protocol": protocol})
+    comparison.write(tmp_path)
+    assert (tmp_path / "summary.md").read_text("utf-8") == (stored / "summary.md").read_text(
+        "utf-8"
+    )
+    for name in ("ranks.csv", "means.csv"):
+        pd.testing.assert_frame_equal(pd.read_csv(tmp_path / name), pd.read_csv(stored / name))

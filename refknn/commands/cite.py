@@ -8,7 +8,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         "methods",
         nargs="*",
         metavar="METHOD",
-        help="an acronym such as ULBT, or an estimator's name (default: all five papers)",
+        help="an acronym such as ULBT, an estimator's name, or the --out folder of a comparison "
+        "(default: all five papers)",
     )
 
 

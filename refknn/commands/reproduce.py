@@ -7,7 +7,7 @@ Data sets that cannot be found are left out, and named.
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from . import add_experiment_arguments, experiment_runner
+from . import _options
 
 PAPERS = ("uncertain-labels", "granules", "shell", "prototypes", "influence")
 
@@ -26,33 +26,35 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--redraw", action="store_true", help="run nothing: report the results that --out holds"
     )
-    add_experiment_arguments(parser, jobs=-1)
+    _options.add_catalog_arguments(parser)
+    _options.add_runner_arguments(parser, jobs=-1)
     parser.set_defaults(out=Path("refknn-reproductions"))
 
 
 def run(options: Namespace) -> None:
-    from ..experiments.report import require_room
     from ..experiments.studies import Reproduction, report, reproduce
+    from ..experiments.tables import print_text
+    from ..outputs import require_room
 
     papers = [options.paper] if options.paper else PAPERS
     if options.redraw:
         done = Reproduction.kept(options.out, papers)
         if not done:
             raise ValueError(f"{options.out} holds no results to redraw: run without --redraw")
+        page = report.publish(done, options.out, save=False)
     else:
+        require_room(options.out, papers)
         # The page and the figures are ours to draw again only beside another paper's results.
-        shared = [] if Reproduction.kept(options.out) else ["reproductions.md", "figures"]
-        require_room(options.out, [*papers, *shared])
-        with experiment_runner(options) as runner:
+        if not Reproduction.kept(options.out):
+            require_room(options.out, [report.PAGE, "figures"])
+        with _options.make_runner(options) as runner:
             done = [
                 reproduce(
                     paper, options.data, offline=options.offline, runs=options.runs, runner=runner
                 )
                 for paper in papers
             ]
-            for reproduction in done:
-                reproduction.save(options.out)
+            page = report.publish(done, options.out, save=True)
     for reproduction in done:
-        report.publish(reproduction, options.out)
-    page = report.write_page(Reproduction.kept(options.out, PAPERS), options.out)
-    print(f"The tables and figures are in {page}")
+        report.show(reproduction)
+    print_text(f"The tables and figures are in {page}")

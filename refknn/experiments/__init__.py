@@ -6,7 +6,8 @@ from .dataset import Dataset
 from .files import read_dataset
 from .folds import with_test_set
 from .methods import GRIDS, make_methods
-from .preprocessing import make_preprocessor
+from .prediction import predict
+from .preprocessing import Preprocessor, make_preprocessor
 from .report import Comparison
 from .runner import Runner
 from .stream import evaluate_stream, make_sd
@@ -17,6 +18,7 @@ __all__ = [
     "Comparison",
     "ComparisonInterrupted",
     "Dataset",
+    "Preprocessor",
     "Runner",
     "UnavailableError",
     "compare",
@@ -25,6 +27,7 @@ __all__ = [
     "make_methods",
     "make_preprocessor",
     "make_sd",
+    "predict",
     "read_dataset",
     "with_test_set",
 ]

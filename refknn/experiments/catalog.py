@@ -132,7 +132,7 @@ def _find(name: str, folder: str | Path | None, offline: bool) -> tuple[pd.DataF
         raise UnavailableError(f"{name} is not built in: {advice}")
     try:
         bunch = datasets.fetch_openml(data_id=known.openml_id, as_frame=True, n_retries=1)
-    except OSError as error:
+    except Exception as error:  # of the network, of a checksum, or of the parser on half a reply
         raise UnavailableError(f"OpenML did not give {name} ({error}): {advice}") from error
     return bunch.data.assign(**{"class": bunch.target}), f"from OpenML, set {known.openml_id}"
 

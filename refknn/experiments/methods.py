@@ -1,6 +1,14 @@
 """Our classifiers under the papers' names, with the grids that tune them."""
 
+import os
+import sys
+from collections.abc import Collection
+from hashlib import sha256
+from importlib import import_module
+from pathlib import Path
 from typing import Any, NamedTuple
+
+from sklearn.base import clone
 
 import refknn
 
@@ -45,24 +53,78 @@ GRIDS = {name: method.grid for name, method in METHODS.items()}
 
 
 def make_methods(*names: str, seed: int = 0) -> dict[str, Any]:
-    """Our classifiers at their defaults, by name in any letter case. With no names, all.
+    """Classifiers at their defaults, by name. With no names, all of ours.
+
+    Parameters
+    ----------
+    *names : str
+        One of our acronyms, in any letter case. Or ``module:Name`` or ``file.py:Name``, where
+        ``Name`` is a scikit-learn classifier, its class, or a function that returns one.
+    seed : int
+        For each ``random_state`` of ours, and for each other that is None.
 
     Examples
     --------
-    >>> make_methods("knn")
-    {'kNN': KNNClassifier()}
+    >>> make_methods("knn", "sklearn.svm:SVC")
+    {'kNN': KNNClassifier(), 'SVC': SVC(random_state=0)}
     """
-    spellings = {name.lower(): name for name in METHODS}
     estimators = {}
-    for wanted in names or METHODS:
-        if wanted.lower() not in spellings:
-            raise ValueError(f"no method is named {wanted}; there are {', '.join(METHODS)}")
-        name = spellings[wanted.lower()]
-        estimator = getattr(refknn, METHODS[name].estimator)(**METHODS[name].parameters)
-        if "random_state" in estimator.get_params():
-            estimator.set_params(random_state=seed)
-        estimators[name] = estimator
+    for wanted in dict.fromkeys(names or METHODS):
+        if ":" in wanted:
+            name, estimator = wanted.rpartition(":")[2], _import_estimator(wanted)
+            # Under one of our names it would get our grid and our citation.
+            is_taken = name in estimators or name.lower() in map(str.lower, METHODS)
+            name = wanted if is_taken else name
+            seeds = [key for key, value in estimator.get_params().items() if value is None]
+        else:
+            name = find_method(wanted, METHODS)
+            estimator = getattr(refknn, METHODS[name].estimator)(**METHODS[name].parameters)
+            seeds = list(estimator.get_params())
+        seeds = [key for key in seeds if key.rpartition("__")[2] == "random_state"]
+        estimators[name] = estimator.set_params(**dict.fromkeys(seeds, seed))
     return estimators
+
+
+def find_method(wanted: str, names: Collection[str]) -> str:
+    """The name that is meant: in any letter case, and with or without its module."""
+    for spelling in (wanted, wanted.rpartition(":")[2]):
+        found = [name for name in names if name.lower() == spelling.lower()]
+        if spelling in names or len(found) == 1:
+            return spelling if spelling in names else found[0]
+    raise ValueError(f"no method is named {wanted}; there are {', '.join(names)}")
+
+
+def _import_estimator(wanted: str) -> Any:
+    place, _, name = wanted.rpartition(":")
+    folder, module = (
+        (Path(place).parent, Path(place).stem) if place.endswith(".py") else (".", place)
+    )
+    # It stays on the path, which worker processes copy.
+    if (folder := os.path.abspath(folder)) not in sys.path:
+        sys.path.insert(0, folder)
+    try:
+        found = getattr(import_module(module), name)
+        is_made = hasattr(found, "fit") and not isinstance(found, type)
+        estimator = clone(found if is_made else found())
+    except Exception as error:
+        raise ValueError(f"{wanted} gives no estimator: {type(error).__name__}: {error}") from error
+    if not hasattr(estimator, "fit") or not hasattr(estimator, "predict"):
+        raise ValueError(f"{wanted} is no classifier: it must have fit and predict")
+    return estimator
+
+
+def source_of(estimator: Any) -> str:
+    """A digest of the code of the modules that define the estimator and its parts."""
+    parts = (
+        [estimator, *estimator.get_params().values()] if hasattr(estimator, "get_params") else []
+    )
+    kinds = [kind for part in parts for kind in (part, *type(part).__mro__)]
+    digest = sha256()
+    for name in sorted({str(getattr(kind, "__module__", "")) for kind in kinds}):
+        path = getattr(sys.modules.get(name), "__file__", None) or ""
+        if path.endswith(".py") and os.path.isfile(path):
+            digest.update(Path(path).read_bytes())
+    return digest.hexdigest()
 
 
 def is_reconstructed(estimator: Any) -> bool:

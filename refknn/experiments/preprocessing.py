@@ -1,24 +1,34 @@
 """From a table with gaps and nominal columns to numbers, learnt from training rows alone."""
 
-from math import sqrt
-from typing import Any
+import warnings
+from math import nan, sqrt
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.compose import ColumnTransformer, make_column_selector
-from sklearn.impute import SimpleImputer
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, OneHotEncoder, StandardScaler
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler
+from sklearn.utils.validation import check_is_fitted
 
+from ..estimators import nominal
+from ..estimators.base import atomic
+from ..estimators.inputs import Floats, Integers
 from ..reference import checks
 from .dataset import Dataset
+from .frames import as_frame, factorized, match_columns, values_of
+from .wording import some_names
 
+STORAGE_FORMAT = 1
 MAX_NOMINAL_VALUES = 2000
 SCALERS = {"minmax": MinMaxScaler, "standard": StandardScaler, "none": FunctionTransformer}
+# The usual gaps that pandas reads as text, and the texts that one reader or another takes for gaps.
+GAPS_LEFT_BY_PANDAS = {"?", "<null>"}
+POSSIBLE_GAPS = nominal.GAPS | {"None", "<NA>"}
 
 
-def make_preprocessor(scale: str = "minmax") -> ColumnTransformer:
-    """A pipeline step that turns a DataFrame into a float array.
+def make_preprocessor(scale: str = "minmax") -> "Preprocessor":
+    """A pipeline step that turns a table into a float array.
 
     A numeric column has its gaps filled with its mean, and is scaled. Any other column is nominal:
     its gaps take its commonest value, and it is coded so that two different values are at
@@ -29,6 +39,10 @@ def make_preprocessor(scale: str = "minmax") -> ColumnTransformer:
     scale : {"minmax", "standard", "none"}
         To the range 0 to 1, to mean 0 and variance 1, or not at all.
 
+    Returns
+    -------
+    Preprocessor
+
     Examples
     --------
     >>> import pandas as pd
@@ -36,31 +50,174 @@ def make_preprocessor(scale: str = "minmax") -> ColumnTransformer:
     >>> make_preprocessor().fit_transform(table).round(2).tolist()
     [[0.0, 0.0, 0.71], [0.5, 0.71, 0.0], [1.0, 0.0, 0.71]]
     """
-    scaler = SCALERS[checks.choice(scale, "scale", tuple(SCALERS))]
-    numeric = make_pipeline(SimpleImputer(keep_empty_features=True), scaler())
-    nominal = make_pipeline(
-        FunctionTransformer(_as_text),
-        SimpleImputer(missing_values="", strategy="most_frequent", keep_empty_features=True),
-        FunctionTransformer(_as_text),  # an empty column was filled with the number 0
-        OneHotEncoder(handle_unknown="ignore", sparse_output=False),
-        FunctionTransformer(_unit_apart),
-    )
-    return ColumnTransformer(
-        [
-            ("numeric", numeric, make_column_selector(dtype_include="number")),
-            ("nominal", nominal, make_column_selector(dtype_exclude="number")),
-        ]
-    )
+    return Preprocessor(checks.choice(scale, "scale", tuple(SCALERS)))
+
+
+class Preprocessor(TransformerMixin, BaseEstimator):
+    """The transformer that `make_preprocessor` gives.
+
+    The fit settles which columns are numeric, and which values each nominal column has. After that
+    a row's encoding depends on the row alone: not on its batch, its index or its columns' dtypes.
+
+    Attributes
+    ----------
+    numeric_ : list of str
+        The numeric columns, which come first in the result.
+    categories_ : dict from str to list of str
+        The values of each nominal column. Each value has one column in the result.
+    """
+
+    def __init__(self, scale: str = "minmax") -> None:
+        self.scale = scale
+
+    @atomic
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn each column's kind, its scale or its values, and what fills its gaps."""
+        scaler = SCALERS[checks.choice(self.scale, "scale", tuple(SCALERS))]()
+        table = as_frame(X)
+        if table.empty:
+            raise ValueError(f"there is nothing to learn from a table of shape {table.shape}")
+        self.format_ = STORAGE_FORMAT
+        self.feature_names_in_ = np.array(list(table), object)
+        self.n_features_in_ = table.shape[1]
+        self.numeric_ = list(table.select_dtypes("number"))
+        self.categories_: dict[str, list[str]] = {}
+        self.fills_: dict[str, int] = {}
+        self.unseen_: dict[str, list[str]] = {}
+        for name, column in table.drop(columns=self.numeric_).items():
+            self._fit_nominal(name, column)
+        numbers = as_numbers(table[self.numeric_])
+        counts = np.maximum(1, (~np.isnan(numbers)).sum(axis=0))
+        self.means_ = np.nansum(numbers, axis=0) / counts
+        numbers = np.where(np.isnan(numbers), self.means_, numbers)
+        self.exponents_ = 0 if self.scale == "none" else _exponents(numbers)
+        self.scaler_ = scaler.fit(np.ldexp(numbers, -self.exponents_)) if self.numeric_ else None
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        """The rows as numbers. Columns are found by name, and other columns are passed over."""
+        table = self._columns(X)
+        start = len(self.numeric_)
+        result = np.zeros((len(table), start + sum(map(len, self.categories_.values()))))
+        if self.scaler_ is not None and len(table):
+            numbers = as_numbers(table[self.numeric_])
+            numbers = np.where(np.isnan(numbers), self.means_, numbers)
+            result[:, :start] = self.scaler_.transform(np.ldexp(numbers, -self.exponents_))
+        for name, values in self.categories_.items():
+            codes, texts = factorized(table[name])
+            places = self._places(name, texts)
+            is_gap = [not text or text.strip() in POSSIBLE_GAPS for text in texts]
+            places[(places == nominal.UNKNOWN) & is_gap] = self.fills_[name]
+            places = places[codes]
+            rows = np.flatnonzero(places != nominal.UNKNOWN)
+            result[rows, start + places[rows]] = sqrt(0.5)
+            start += len(values)
+        return result
+
+    def count_unknown(self, X: Any) -> dict[str, int]:
+        """For each nominal column with values that training did not see, the rows that have one."""
+        table, counts = self._columns(X), {}
+        for name in self.categories_:
+            codes, texts = factorized(table[name])
+            is_unknown = (self._places(name, texts) == nominal.UNKNOWN) & list(map(bool, texts))
+            counts[name] = int(is_unknown[codes].sum())
+        return {name: count for name, count in counts.items() if count}
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
+        """The names of the result's columns, such as "size" and "colour=red"."""
+        check_is_fitted(self)
+        coded = [f"{name}={value}" for name, values in self.categories_.items() for value in values]
+        return np.array([*self.numeric_, *coded], object)
+
+    def _fit_nominal(self, name: str, column: pd.Series) -> None:
+        codes, texts = factorized(column)
+        counts = np.bincount(codes, minlength=len(texts))
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            declared = values_of(column)
+        else:
+            declared = []
+            texts = ["" if text.strip() in GAPS_LEFT_BY_PANDAS else text for text in texts]
+            _warn_of_letter_case(name, texts)
+            texts = list(map(nominal.merge(texts, counts, nominal.caseless).__getitem__, texts))
+        totals = dict.fromkeys(sorted(texts, key=lambda text: (nominal.caseless(text), text)), 0)
+        for text, count in zip(texts, counts):
+            totals[text] += count
+        n_gaps = totals.pop("")
+        values = self.categories_[name] = list(totals)
+        self.unseen_[name] = [text for text in declared if text not in totals]
+        # Where "NA" is a value and nothing is missing, a gap is what another reader made of it.
+        fills = [] if n_gaps else [text for text in values if text.strip() in POSSIBLE_GAPS]
+        fill = max(fills or values, key=totals.__getitem__, default="")
+        self.fills_[name] = values.index(fill) if fill else nominal.UNKNOWN
+
+    def _places(self, name: str, texts: list[str]) -> Integers:
+        """A declared value that no training row has is unknown, whichever other it resembles."""
+        values = self.categories_[name]
+        places = np.array(nominal.positions(texts, values + self.unseen_[name]))
+        return np.where(places < len(values), places, nominal.UNKNOWN)
+
+    def _columns(self, X: Any) -> pd.DataFrame:
+        check_is_fitted(self)
+        table, names = as_frame(X), list(self.feature_names_in_)
+        if list(table) == names:
+            return table
+        return table[match_columns(names, list(table))].set_axis(names, axis=1)
 
 
 def require_few_values(dataset: Dataset) -> None:
-    """Refuse a nominal column whose coding, at one column a value, would swamp the memory."""
+    """Refuse a nominal column whose coding, at one column per value, would swamp the memory."""
     for name, count in dataset.X.select_dtypes(exclude="number").nunique().items():
         if count > MAX_NOMINAL_VALUES:
             raise ValueError(
                 f"{dataset.name}: the nominal column {name!r} has {count:,} different values, and "
                 f"the limit is {MAX_NOMINAL_VALUES:,}: leave it out"
             )
+
+
+def _warn_of_letter_case(name: str, texts: list[str]) -> None:
+    if merged := nominal.case_variants(texts):
+        warnings.warn(
+            f"in {name!r}, values that differ only in letter case are taken for one value "
+            f"({some_names(merged)}): give the column a categorical dtype to keep them apart",
+            stacklevel=2,
+        )
+
+
+def as_numbers(table: pd.DataFrame) -> Floats:
+    """The table as floats with NaN for a gap, whichever dtypes its numbers have."""
+    texts = {
+        name: _parsed(name, column)
+        for name, column in table.select_dtypes(exclude="number").items()
+    }
+    numbers = pd.DataFrame({**table, **texts}) if texts else table
+    array = np.asfortranarray(numbers.to_numpy(float, na_value=nan))
+    if infinite := list(table.columns[np.isinf(array).any(axis=0)]):
+        raise ValueError(f"these columns hold an infinite number: {some_names(infinite)}")
+    return array
+
+
+def _parsed(name: str, column: pd.Series) -> Floats:
+    codes, texts = factorized(column)
+    try:
+        numbers = [
+            nan if t in nominal.NO_NUMBER else float(t) for t in map(nominal.caseless, texts)
+        ]
+    except ValueError as error:
+        raise ValueError(f"{name!r} held numbers in training, but not here: {error}") from None
+    return np.array(numbers)[codes]
+
+
+def _exponents(numbers: Floats) -> Any:
+    """The power of two that brings each varying column near 1, which changes none of its digits.
+
+    MinMaxScaler takes a column for constant if its range is below 2e-15, whatever its unit.
+    """
+    sizes = np.abs(numbers).max(axis=0)
+    varies = np.ptp(numbers, axis=0) > 20 * np.finfo(float).eps * sizes
+    return np.where(varies, np.frexp(sizes)[1], 0)
+
+
+# Pipelines that refknn 0.1.0 pickled refer to these two functions by name.
 
 
 def _as_text(table: Any) -> Any:

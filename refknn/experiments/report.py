@@ -1,36 +1,15 @@
-"""The results of a comparison, as tables on the terminal and in files."""
+"""The results of a comparison, and the tests over its data sets."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from os.path import lexists
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import Any
 
 import pandas as pd
 
-from . import statistics
-from .dataset import counted, some_names
-from .tables import escape_markdown, print_table, print_text, to_markdown, write_csv, write_table
-
-HEADINGS = {"balanced_accuracy": "balanced accuracy", "macro_f1": "macro F1"}
-RECONSTRUCTED = "† rests on a reconstructed equation: see the method's spec."
-TABLES = ("summary", "means", "ranks", "wilcoxon")
-DIAGRAMS = ("critical-difference.png", "critical-difference.pdf")
-FILES = (
-    "report.md",
-    "folds.csv",
-    *(f"{table}.{ending}" for table in TABLES for ending in ("csv", "md", "tex")),
-    *DIAGRAMS,
-)
-
-
-def require_room(folder: Path, names: Iterable[str] = FILES) -> None:
-    """Refuse a folder in which results would replace a file, or mix with those of another run."""
-    if taken := [name for name in names if lexists(folder / name)]:
-        raise FileExistsError(
-            f"{folder} already holds {some_names(taken, 3)}: choose another folder for the "
-            "results, or move those files away"
-        )
+from . import presentation, statistics
+from .methods import find_method
+from .scores import may_be_undefined
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +29,17 @@ class Comparison:
         For each data set, what it holds and how it was read.
     protocol : str
         The folds, the seed, the scaling and the tuning.
+    control : str or None
+        The method that is tested against each of the others.
+    predictions : DataFrame
+        One row for each test row, fold and method: its ``row`` number from 1, its ``identifier``
+        if the data has one, the ``truth`` and the ``prediction``.
+    failures : dict from (data set, method) to str
+        The error of each method that failed on a set. Such a pair has no rows in the tables.
+    methods : dict from str to estimator
+        The estimators, not fitted.
+    unknown : dict from str to dict
+        For each data set and nominal column, the test rows with a value that training did not see.
     """
 
     folds: pd.DataFrame = field(repr=False)
@@ -57,16 +47,29 @@ class Comparison:
     reconstructed: tuple[str, ...] = ()
     notes: Mapping[str, str] = field(default_factory=dict, repr=False)
     protocol: str = ""
+    control: str | None = None
+    predictions: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
+    failures: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    methods: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    unknown: Mapping[str, Mapping[str, int]] = field(default_factory=dict, repr=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle from before a field was added gets that field's default."""
+        vars(self).update(vars(Comparison(**state)))
 
     def summary(self) -> pd.DataFrame:
-        """For each data set and method: mean scores with their deviations, and median times."""
+        """For each data set and method: mean scores with their deviations, and median times.
+
+        The mean AUC, and the mean recall of a class, are over the folds that have such a score.
+        """
         groups = self.folds.astype({"stored_rows": float}).groupby(
             ["dataset", "method"], sort=False
         )
-        scores = groups[list(self.scores)]
+        scores, sizes = groups[list(self.scores)], groups.size().rename("folds")
+        is_scored = scores.count().eq(sizes, axis=0) | list(map(may_be_undefined, self.scores))
         parts = [
-            groups.size().rename("folds"),
-            scores.agg(lambda values: values.mean(skipna=False)),
+            sizes,
+            scores.mean().where(is_scored),
             scores.std().add_suffix("_std"),
             groups["stored_rows"].mean(),
             groups[["fit_seconds", "predict_seconds"]].median(),
@@ -76,143 +79,50 @@ class Comparison:
     def means(self, score: str | None = None) -> pd.DataFrame:
         """One score's mean, with a row for each data set and a column for each method."""
         means = self.summary()[score or self.scores[0]].unstack()
-        return means.loc[self.folds["dataset"].unique(), self.folds["method"].unique()]
+        methods = [
+            name for name in dict.fromkeys([*self.methods, *self.folds["method"]]) if name in means
+        ]
+        return means.loc[self.folds["dataset"].unique(), methods]
 
     def ranks(self, score: str | None = None) -> pd.Series:
-        """Each method's mean rank over the data sets, best first."""
+        """Each method's mean rank over the data sets, best first.
+
+        This and the tests use the data sets on which every method has the score.
+        """
         return statistics.mean_ranks(self._complete_means(score))
 
     def friedman(self, score: str | None = None) -> tuple[float, float]:
         """Friedman's statistic and p-value over the data sets, for three methods or more."""
         return statistics.friedman(self._complete_means(score))
 
-    def wilcoxon(self, score: str | None = None) -> pd.DataFrame:
-        """Wilcoxon's signed-rank test of each pair of methods, with Holm's correction."""
-        return statistics.wilcoxon_holm(self._complete_means(score))
+    def wilcoxon(self, score: str | None = None, control: str | None = None) -> pd.DataFrame:
+        """Wilcoxon's exact signed-rank tests, with Holm's correction.
+
+        They test each pair of methods or, if there is a control here or in `compare`, that method
+        against each of the others.
+        """
+        means, control = self._complete_means(score), control or self.control
+        return statistics.wilcoxon_holm(means, control and find_method(control, list(means)))
+
+    def describe_failures(self) -> list[str]:
+        """One line for each method that failed on a data set."""
+        return [
+            f"{method} failed on {name}: {why}" for (name, method), why in self.failures.items()
+        ]
 
     def show(self) -> None:
         """Print a table for each data set and, if there are several, the ranks."""
-        summary = self.summary()
-        for name, rows in summary.groupby("dataset", sort=False):
-            title = f"{name}, over {counted(rows['folds'].iloc[0], 'fold')}"
-            print_table(self._readable(rows).drop(columns="data set"), title, digits=2)
-        if self._is_testable():
-            print_table(self._rank_table(), "Over all data sets", self._verdict(), digits=2)
-        print_text(self._legend(), "dim")
+        presentation.show(self)
 
     def write(self, folder: str | Path) -> None:
-        """Write the folds, the tables, the tests and the diagram into the folder.
+        """Write the folds, the predictions, the tables, the tests and the diagram into the folder.
 
         No file is replaced: if one of their names is taken, this raises FileExistsError.
         """
-        folder = Path(folder)
-        require_room(folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        # Half a report would bar the folder to the run that is to finish it.
-        with TemporaryDirectory(dir=folder) as draft:
-            self._write(Path(draft))
-            for path in list(Path(draft).iterdir()):
-                path.rename(folder / path.name)
-
-    def _write(self, folder: Path) -> None:
-        write_csv(self.folds, folder / "folds.csv")
-        summary = self.summary()
-        readable = self._readable(summary)
-        write_table(readable, folder / "summary", self._legend(), digits=2)
-        write_csv(summary.reset_index(), folder / "summary.csv")
-        page = [
-            "# Comparison\n",
-            "".join(
-                f"- Data set {escape_markdown(f'{n}: {text}')}\n" for n, text in self.notes.items()
-            ),
-            to_markdown(readable, self._legend(), digits=2),
-        ]
-        if self._is_testable():
-            page += self._write_tests(folder)
-        (folder / "report.md").write_text("\n".join(page), "utf-8")
-
-    def _write_tests(self, folder: Path) -> list[str]:
-        score, pairs, ranks = _heading(self.scores[0]), self.wilcoxon(), self._rank_table()
-        means = self.means().rename_axis("data set").reset_index()
-        write_table(means, folder / "means", f"Mean {score}.")
-        write_table(ranks, folder / "ranks", self._verdict(), digits=2)
-        caption = f"Wilcoxon's signed-rank test on {score}, over the data sets."
-        write_table(pairs, folder / "wilcoxon", caption, digits=4)
-        title = (
-            f"Mean rank by {score} on {len(means)} data sets (1 is best)\nA bar joins methods "
-            f"that Holm-corrected Wilcoxon tests do not separate at {statistics.ALPHA}"
-        )
-        paths = [folder / name for name in DIAGRAMS]
-        statistics.draw_critical_difference(self.ranks(), pairs, title, *paths)
-        return [
-            "## Over all data sets\n",
-            to_markdown(ranks, self._verdict(), digits=2),
-            f"![Critical-difference diagram]({paths[0].name})\n",
-        ]
+        presentation.write(self, Path(folder))
 
     def _complete_means(self, score: str | None) -> pd.DataFrame:
-        means = self.means(score)
-        if means.isna().to_numpy().any():
-            raise ValueError("the methods cannot be ranked, since a score is NaN on some fold")
+        means = self.means(score).dropna()
+        if means.empty:
+            raise ValueError("the methods cannot be ranked: on each data set, some score is NaN")
         return means
-
-    def _is_testable(self) -> bool:
-        means = self.means()
-        return min(means.shape) > 1 and not means.isna().to_numpy().any()
-
-    def _marked(self, methods: pd.Index) -> list[str]:
-        return [f"{name} †" if name in self.reconstructed else name for name in methods]
-
-    def _readable(self, summary: pd.DataFrame) -> pd.DataFrame:
-        table = {
-            "data set": summary.index.get_level_values("dataset"),
-            "method": self._marked(summary.index.get_level_values("method")),
-        }
-        for score in self.scores:
-            table[_heading(score)] = [
-                f"{mean:.3f} ± {std:.3f}" if score == self.scores[0] and std >= 0 else f"{mean:.3f}"
-                for mean, std in zip(summary[score], summary[f"{score}_std"])
-            ]
-        table["stored rows"] = ["" if pd.isna(n) else f"{n:,.0f}" for n in summary["stored_rows"]]
-        table["fit ms"] = 1000 * summary["fit_seconds"].to_numpy()
-        table["predict ms"] = 1000 * summary["predict_seconds"].to_numpy()
-        return pd.DataFrame(table)
-
-    def _rank_table(self) -> pd.DataFrame:
-        ranks = self.ranks()
-        return pd.DataFrame(
-            {
-                "method": self._marked(ranks.index),
-                "mean rank": ranks.to_numpy(),
-                f"mean {_heading(self.scores[0])}": [
-                    f"{mean:.3f}" for mean in self.means().mean()[ranks.index]
-                ],
-            }
-        )
-
-    def _legend(self) -> str:
-        legend = f"{self.protocol}\nScores are means (± one standard deviation); times are medians."
-        return f"{legend}\n{RECONSTRUCTED}" if self.reconstructed else legend
-
-    def _verdict(self) -> str:
-        n_sets, n_methods = self.means().shape
-        lines = []
-        if n_methods > 2:
-            statistic, p = self.friedman()
-            lines.append(f"Friedman's test: chi-squared = {statistic:.2f}, p = {p:.2g}.")
-        if n_sets < (needed := statistics.sets_needed(n_methods)):
-            lines.append(
-                f"Holm-corrected Wilcoxon tests need {needed} data sets to separate any of "
-                f"{n_methods} methods."
-            )
-        else:
-            differ = self.wilcoxon()["Holm p"] < statistics.ALPHA
-            lines.append(
-                f"Holm-corrected Wilcoxon tests separate {differ.sum()} of "
-                f"{counted(len(differ), 'pair')} at {statistics.ALPHA}."
-            )
-        return "\n".join(lines)
-
-
-def _heading(score: str) -> str:
-    return HEADINGS.get(score, score)

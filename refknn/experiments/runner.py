@@ -1,9 +1,12 @@
 """Runs jobs through joblib, shows progress, and keeps what is finished until all is."""
 
 import json
+import os
+import pickle
 import platform
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from itertools import starmap
 from pathlib import Path
 from typing import Any, Self
@@ -17,6 +20,8 @@ from rich.console import Console
 from rich.markup import escape
 
 from .. import __version__
+from ..outputs import whole_file
+from ..workers import end_with
 
 VERSIONS = {
     "refknn": __version__,
@@ -88,7 +93,8 @@ class Runner:
         # What this run did not use belongs to another, which may yet be resumed.
         self._kept = {key: result for key, result in self._kept.items() if key not in self._used}
         if self._kept:
-            self._journal.write_text("".join(starmap(_line, self._kept.items())), "utf-8")
+            with whole_file(self._journal) as draft:
+                draft.write_text("".join(starmap(_line, self._kept.items())), "utf-8")
         else:
             self._journal.unlink(missing_ok=True)
 
@@ -110,10 +116,14 @@ class Runner:
         jobs: Iterable[tuple[Any, ...]],
         title: str = "",
         total: int | None = None,
+        needs: Mapping[str, Any] | None = None,
     ) -> Iterator[tuple[int, Any]]:
-        """As `map`, but yields each job's position and result as soon as it is known."""
+        """As `map`, but yields each job's position and result as soon as it is known.
+
+        ``needs`` names the objects in the jobs that a Dask worker might be unable to load.
+        """
         keys: dict[int, str] = {}
-        run = _run if self.scheduler is None else _run_on_worker
+        run = partial(_run_for, os.getpid()) if self.scheduler is None else _run_on_worker
 
         def calls() -> Iterator[Any]:
             for position, job in enumerate(jobs):
@@ -125,7 +135,7 @@ class Runner:
                     yield joblib.delayed(run)(position, function, *job)
 
         with ExitStack() as stack:
-            parallel = self._parallel(stack)
+            parallel = self._parallel(stack, needs or {})
             bar = stack.enter_context(self._bar())
             task = bar.add_task(escape(title), total=total)
             for position, text in stack.enter_context(closing(parallel(calls()))):
@@ -135,7 +145,7 @@ class Runner:
                 bar.advance(task)
                 yield position, result
 
-    def _parallel(self, stack: ExitStack) -> joblib.Parallel:
+    def _parallel(self, stack: ExitStack, needs: Mapping[str, Any]) -> joblib.Parallel:
         if self.scheduler is None:
             return joblib.Parallel(self.n_jobs, return_as="generator_unordered")
         from distributed import Client
@@ -143,6 +153,7 @@ class Runner:
         client = Client(self.scheduler, timeout=SECONDS_TO_CONNECT, set_as_default=False)
         stack.enter_context(client)
         _require_refknn(client)
+        _require_loadable(client, needs)
         # Only this call may see the backend: scikit-learn's own use of joblib would stop it.
         with joblib.parallel_config("dask", client=client):
             return joblib.Parallel(-1, return_as="generator_unordered")
@@ -184,12 +195,30 @@ def _require_refknn(client: Any) -> None:
             )
 
 
+def _require_loadable(client: Any, needs: Mapping[str, Any]) -> None:
+    import cloudpickle
+
+    for name, value in needs.items():
+        for worker, found in client.run(_load, cloudpickle.dumps(value), on_error="return").items():
+            if found is not None:
+                raise ValueError(f"the worker {worker} cannot load {name} ({found}): install it")
+
+
+def _load(pickled: bytes) -> None:
+    pickle.loads(pickled)
+
+
 def _line(key: str, result: Any) -> str:
     return "\n" + json.dumps({"format": JOURNAL_FORMAT, "job": key, "result": result})
 
 
 def _run(position: int, function: Callable[..., Any], *arguments: Any) -> tuple[int, str]:
     return _recall(position, function(*arguments))
+
+
+def _run_for(parent: int, *call: Any) -> tuple[int, str]:
+    end_with(parent)
+    return _run(*call)
 
 
 def _run_on_worker(*call: Any) -> tuple[int, str]:

@@ -5,14 +5,17 @@ The index is not written: call ``reset_index`` first if it matters.
 
 import re
 import sys
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TextIO
 
 import pandas as pd
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+
+from ..outputs import silence
 
 LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -35,17 +38,46 @@ CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 FIGURE = re.compile(r"[-+]?[\d.][-+\d.,e%±() ]*|-?")
 
 
-def write_table(table: pd.DataFrame, stem: Path, caption: str = "", digits: int = 3) -> None:
-    """Write ``stem`` with each of the endings .csv, .md and .tex."""
-    write_csv(table, Path(f"{stem}.csv"))
+class Style(NamedTuple):
+    """What a paper's table has beyond its cells."""
+
+    bold: Collection[tuple[int, int]] = ()  # the row and the column of each best figure
+    has_footer: bool = False  # the last row stands below a rule
+
+
+PLAIN = Style()
+
+
+def write_table(
+    table: pd.DataFrame,
+    stem: Path,
+    caption: str = "",
+    digits: int = 3,
+    style: Style = PLAIN,
+    label: str = "",
+    figures: pd.DataFrame | None = None,
+) -> None:
+    """Write ``stem`` with each of the endings .csv, .md and .tex.
+
+    Where the table has figures as text, the CSV file can have those ``figures`` as numbers.
+    """
+    write_csv(table if figures is None else figures, Path(f"{stem}.csv"))
     Path(f"{stem}.md").write_text(to_markdown(table, caption, digits), "utf-8")
-    Path(f"{stem}.tex").write_text(to_latex(table, caption, digits), "utf-8")
+    latex = to_latex(table, caption, digits, style, f"tab:{label or stem.name}")
+    Path(f"{stem}.tex").write_text(latex, "utf-8")
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> None:
+def write_csv(table: pd.DataFrame, to: Path | TextIO) -> None:
     """Numbers keep every digit. Text that a spreadsheet would run gets an apostrophe first."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    table.map(_inert).rename(columns=_inert).to_csv(path, index=False)
+    if isinstance(to, Path):
+        to.parent.mkdir(parents=True, exist_ok=True)
+    table = table.rename(columns=_inert)
+    for position, (_, column) in enumerate(table.items()):
+        if not pd.api.types.is_numeric_dtype(column):
+            formulas = {text: _inert(text) for text in column.unique() if _is_formula(text)}
+            if formulas:
+                table.isetitem(position, [formulas.get(cell, cell) for cell in column])
+    table.to_csv(to, index=False, lineterminator=None if isinstance(to, Path) else "\n")
 
 
 def to_markdown(table: pd.DataFrame, caption: str = "", digits: int = 3) -> str:
@@ -57,10 +89,17 @@ def to_markdown(table: pd.DataFrame, caption: str = "", digits: int = 3) -> str:
     return f"{text}\n{escape_markdown(caption)}\n" if caption else text
 
 
-def to_latex(table: pd.DataFrame, caption: str = "", digits: int = 3) -> str:
+def to_latex(
+    table: pd.DataFrame, caption: str = "", digits: int = 3, style: Style = PLAIN, label: str = ""
+) -> str:
     """A ``table`` environment for each pageful. They need the booktabs and graphicx packages."""
     header, rows, right = _cells(table, digits)
-    head, *body = (" & ".join(map(_escape_latex, row)) + r" \\" for row in (header, *rows))
+    names, *cells = (list(map(_escape_latex, row)) for row in (header, *rows))
+    for row, column in style.bold:
+        cells[row][column] = rf"\textbf{{{cells[row][column]}}}"
+    head, *body = (" & ".join(row) + r" \\" for row in (names, *cells))
+    if style.has_footer:
+        body[-1] = "\\midrule\n" + body[-1]
     lines = []
     for start in range(0, len(body) or 1, ROWS_A_PAGE):
         title = _escape_latex("Continued." if start else caption)
@@ -68,6 +107,7 @@ def to_latex(table: pd.DataFrame, caption: str = "", digits: int = 3) -> str:
             r"\begin{table}",
             r"\centering",
             *([rf"\caption{{{title}}}"] if caption else []),
+            *([rf"\label{{{label}}}"] if caption and label and not start else []),
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{''.join('r' if is_right else 'l' for is_right in right)}}}",
             *(r"\toprule", head, r"\midrule", *body[start : start + ROWS_A_PAGE], r"\bottomrule"),
@@ -96,13 +136,20 @@ def print_table(table: pd.DataFrame, title: str = "", caption: str = "", digits:
         shown.add_row(*map(_printable, row))
     if title:
         print_text(title, "bold")
-    Console().print(shown, crop=False)
+    _Console().print(shown, crop=False)
     print_text(f"{caption}\n" if caption else "", "dim")
 
 
-def print_text(text: str, style: str = "") -> None:
+def print_text(text: str, style: str = "", stderr: bool = False) -> None:
     """Print the text with no control codes, and in characters that the terminal has."""
-    Console().print(_printable(text), style=style, soft_wrap=True)
+    _Console(stderr=stderr).print(_printable(text), style=style, soft_wrap=True)
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """rich would exit. But if ``head`` has read enough, the results are still to be written."""
+        self.quiet = True
+        silence(self.file)
 
 
 def _printable(text: str) -> Text:
@@ -141,6 +188,12 @@ def _one_line(text: str) -> str:
     return CONTROL.sub("?", " ".join(text.split()))
 
 
+def _is_formula(value: Any) -> bool:
+    """A sign alone, which is a usual name for a class, is no formula."""
+    if not isinstance(value, str) or value in ("+", "-"):
+        return False
+    return value.lstrip().startswith(("=", "+", "-", "@")) and not NUMBER.fullmatch(value)
+
+
 def _inert(value: Any) -> Any:
-    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if is_formula and not NUMBER.fullmatch(value) else value
+    return f"'{value}" if _is_formula(value) else value

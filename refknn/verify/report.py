@@ -1,5 +1,6 @@
 """The report of ``refknn verify``."""
 
+import os
 import platform
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
@@ -9,6 +10,7 @@ from joblib import Parallel, delayed
 import refknn
 
 from ..reference import checks
+from ..workers import end_with
 from .checker import check_fast
 from .equations import equations
 from .table import find, names
@@ -28,7 +30,8 @@ def report(
     width = max(map(len, ["function", *chosen]))
     say(f"{'function':{width}}  equation     cases  bad input  result")
     total, failures = 0, []
-    for name, found in zip(chosen, parallel(delayed(_check)(it, cases, seed) for it in chosen)):
+    results = parallel(delayed(_check)(it, cases, seed, os.getpid()) for it in chosen)
+    for name, found in zip(chosen, results):
         numbers = " ".join(e.number for e in equations() if name in e.functions)
         if isinstance(found, str):
             failures.append(f"\n{found}")
@@ -55,8 +58,9 @@ def _header(seed: int) -> str:
     )
 
 
-def _check(name: str, cases: int, seed: int) -> tuple[int, int] | str:
+def _check(name: str, cases: int, seed: int, parent: int) -> tuple[int, int] | str:
     """The numbers of good and of spoiled cases that agreed, or else the difference."""
+    end_with(parent)
     n_spoiled = min((cases + 3) // 4, MOST_SPOILED)
     try:
         good = check_fast(name, cases=cases, seed=seed)

@@ -9,6 +9,7 @@ from typing import Any
 
 import refknn
 
+from ..outputs import require_new_file, whole_file
 from .comparisons import CLOSE, Raised, difference, plain
 from .searching import smallest_failure
 from .table import Case, Row, find, names
@@ -33,11 +34,11 @@ def write_vectors(
     With ``defaults``, every optional argument keeps its default.
     """
     rows = [find(name) for name in dict.fromkeys(chosen or names())]
-    if Path(path).exists():
-        raise FileExistsError(f"{path} exists already: remove it, or choose another name")
+    require_new_file(Path(path))
     lines = [line for row in rows for line in _lines(row, cases, seed, defaults)]
     header = json.dumps({"format": FORMAT, "refknn": refknn.__version__, "seed": seed})
-    Path(path).write_text(f'{header[:-1]}, "cases": [\n' + ",\n".join(lines) + "\n]}\n", "utf-8")
+    with whole_file(Path(path)) as draft:
+        draft.write_text(f'{header[:-1]}, "cases": [\n' + ",\n".join(lines) + "\n]}\n", "utf-8")
     return len(lines)
 
 

@@ -1,5 +1,9 @@
-"""Reads CSV, TSV, ARFF, KEEL and headerless UCI files. What is ambiguous is refused, by name."""
+"""Reads users' files. What is ambiguous is refused, by name.
 
-from .roles import read_dataset
+`formats` turns a file of any format into a `Sheet`. `roles` then finds the class, the opinions and
+the features among the sheet's columns.
+"""
+
+from .reader import read_dataset
 
 __all__ = ["read_dataset"]

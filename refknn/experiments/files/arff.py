@@ -1,76 +1,179 @@
-"""Weka's ARFF, and KEEL's dialect of it. SciPy's reader takes neither KEEL nor string columns."""
+"""Weka's ARFF, and KEEL's dialect of it. SciPy's reader takes neither KEEL nor sparse rows."""
 
 import re
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 
-from .sheet import MISSING, Sheet, tabulate
+import numpy as np
+
+from ...estimators.nominal import GAPS
+from .dates import from_java
+from .layout import lines_of
+from .sheet import Cells, Sheet, column_names, require_room_for, require_width
 
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 ATTRIBUTE = re.compile(rf"({QUOTED}|[^\s{{]+)\s*(.+)")
-# A value and what ends it: a separator, a comment or the end of the line.
-VALUE = re.compile(rf" *(?:({QUOTED}) *|([^,\t%]*))(,\s*|\t\s*,?|%.*|$)")
+# To Weka, a comma is white space. A quotation mark that is not closed runs to the end of the line.
+WEKA_TOKEN = re.compile(rf"""{QUOTED}|['"%].*|[{{}}]|[^\0- ,'"%{{}}]+""")
+# KEEL's values may hold spaces or be empty. This is a value and what ends it.
+KEEL_VALUE = re.compile(rf" *(?:({QUOTED}) *|([^,\t%]*))(,\s*|\t\s*,?|%.*|$)")
+KEEL_KEYWORD = re.compile(r"^\s*@(in|out)puts?\s", re.IGNORECASE | re.MULTILINE)
+HEADER = re.compile(r"^@relation\s[^@]*^@attribute\s", re.IGNORECASE | re.MULTILINE)
+ESCAPE = re.compile(r"\\([0-3][0-7]{2}|[0-7]{1,2}|.)")
+ESCAPED = dict(zip("abfnrtv", "\a\b\f\n\r\t\v"))
+# Without quotation marks around them, these are gaps.
+BARE_GAPS = {"?", "<null>"}
+
+Lines = Iterator[tuple[int, str]]
+Splitter = Callable[[str], list[str]]
 
 
-def is_arff(lines: list[str]) -> bool:
-    first = next((line for line in map(str.strip, lines) if line and line[0] != "%"), "")
-    return first.lower().startswith(("@relation", "@attribute"))
+def is_arff(text: str) -> bool:
+    first = next(_content(text), (0, ""))[1].lower()
+    return first.startswith(("@relation", "@attribute")) or bool(HEADER.search(text[:20_000]))
 
 
-def read_arff(lines: list[str]) -> Sheet:
-    stripped = enumerate(map(str.strip, lines), 1)
-    content = ((number, line) for number, line in stripped if line and line[0] != "%")
-    names, numeric, nominal, inputs, outputs = [], set(), {}, [], []
+def read_arff(text: str, missing: Collection[str]) -> Sheet:
+    """Many files leave out the quotation marks that Weka needs. They are read in KEEL's way."""
+    try:
+        return _read(text, _weka_tokens, missing)
+    except ValueError:
+        if KEEL_KEYWORD.search(text):
+            return _read(text, _keel_tokens, missing)
+        with suppress(ValueError):
+            return _read(text, _keel_tokens, missing)
+        raise
+
+
+def _content(text: str) -> Lines:
+    stripped = enumerate(map(str.strip, lines_of(text)), 1)
+    return ((number, line) for number, line in stripped if line.strip(", \t")[:1] not in ("", "%"))
+
+
+def _read(text: str, split: Splitter, missing: Collection[str]) -> Sheet:
+    content = _content(text)
+    sheet = Sheet({}, np.empty(0, np.intp), ["ARFF"], gaps=())
+    names = _read_header(content, split, sheet)
+    lines = dict(content)
+    if not lines:
+        raise ValueError("there are no rows of data")
+    require_room_for(len(lines), len(names))
+    sheet.lines = np.array(list(lines))
+    table = np.empty((len(lines), len(names)), object, order="F")
+    table[:] = np.array([_omitted(sheet, name) for name in names], object)
+    weighted = False
+    for row, (number, line) in zip(table, lines.items()):
+        tokens = split(line)
+        if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
+            weighted, tokens = True, tokens[:-3]
+        if tokens[0] == "{":
+            row[_sparse_places(number, tokens, len(names))] = tokens[2:-1:2]
+        else:
+            require_width(number, tokens, len(names))
+            row[:] = tokens
+    if weighted:
+        sheet.notes.append("the rows' weights are not used")
+    for name, column in zip(names, table.T):
+        _add_column(sheet, name, Cells.of(column), missing)
+    return sheet
+
+
+def _read_header(content: Lines, split: Splitter, sheet: Sheet) -> list[str]:
+    """Note the declarations in the sheet, and give the attributes' names."""
+    attributes, inputs, outputs = [], [], []
     for number, line in content:
         keyword, *rest = line.split(maxsplit=1)
         keyword = keyword.lower()
-        if keyword == "@data":
+        if keyword.partition("%")[0] == "@data":
             break
         if keyword == "@attribute" and rest and (attribute := ATTRIBUTE.fullmatch(rest[0])):
-            name, kind = _unquote(attribute[1]), attribute[2]
-            names.append(name)
-            if kind.startswith("{"):
-                nominal[name] = set(_values(kind[1:].rpartition("}")[0]))
-            elif kind.lower().startswith(("numeric", "real", "integer")):
-                numeric.add(name)
-            elif not kind.lower().startswith(("string", "date")):
-                raise ValueError(f"line {number}: attributes of type {kind!r} cannot be read")
+            attributes.append((_unquote(attribute[1]), attribute[2], number))
         elif keyword in ("@input", "@inputs") and rest:
-            inputs = _values(rest[0])
+            inputs = [_unquote(name) for name in split(rest[0]) if name]
         elif keyword in ("@output", "@outputs") and rest:
-            outputs = _values(rest[0])
+            outputs = [_unquote(name) for name in split(rest[0]) if name]
         elif keyword != "@relation":
             raise ValueError(f"line {number} is no declaration, yet it comes before @data")
+    names = column_names(name for name, *_ in attributes)
+    for name, (_, kind, number) in zip(names, attributes):
+        _declare(sheet, name, kind, split, number)
     if len(outputs) > 1:
         raise ValueError(f"there are {len(outputs)} outputs, but a row can have only one class")
     if unknown := set(inputs + outputs) - set(names):
         raise ValueError(f"{min(unknown)!r} is an input or output, but no attribute")
-    cells = tabulate({number: _row(number, line) for number, line in content}, names)
-    for name, values in nominal.items():
-        strange = cells[name][~cells[name].isin(values | MISSING)]
-        if len(strange):
-            raise ValueError(
-                f"line {strange.index[0]}: {strange.iloc[0]!r} is not a declared value of {name!r}"
-            )
-    notes = ["KEEL" if inputs or outputs else "ARFF"]
-    if inputs and outputs and (unused := [n for n in names if n not in inputs + outputs]):
-        notes.append(f"left out, as neither input nor output: {', '.join(unused)}")
-        cells = cells.drop(columns=unused)
-    return Sheet(cells, notes, target=next(iter(outputs), None), numeric=numeric, nominal=nominal)
+    if inputs or outputs:
+        sheet.notes, sheet.target = ["KEEL"], next(iter(outputs), None)
+    if inputs and outputs:
+        unused = set(names).difference(inputs, outputs)
+        sheet.unused = dict.fromkeys(unused, "neither input nor output")
+    return names
 
 
-def _row(number: int, line: str) -> list[str]:
-    if line.startswith("{"):
-        raise ValueError(f"line {number} is sparse: save the file as ordinary, dense ARFF")
-    return _values(line)
+def _declare(sheet: Sheet, name: str, kind: str, split: Splitter, line: int) -> None:
+    if kind.startswith("{"):
+        tokens = split(kind[1:].rpartition("}")[0])
+        sheet.nominal[name] = list(map(_unquote, tokens[: [*tokens, "}"].index("}")]))
+    elif kind.lower().startswith("string"):
+        sheet.nominal[name] = []
+    elif kind.lower().startswith(("numeric", "real", "integer")):
+        sheet.numeric.add(name)
+    elif kind.lower().startswith("date"):
+        pattern = next(map(_unquote, _weka_tokens(kind[4:])), "yyyy-MM-dd'T'HH:mm:ss")
+        sheet.numeric.add(name)
+        sheet.dates[name] = from_java(pattern)
+    else:
+        raise ValueError(f"line {line}: attributes of type {kind!r} cannot be read")
 
 
-def _values(line: str) -> list[str]:
-    values = []
-    for quoted, bare, end in VALUE.findall(line):
-        values.append(_unquote(quoted) if quoted else bare.strip())
+def _omitted(sheet: Sheet, name: str) -> str:
+    """The token that a sparse row leaves out: zero, or the first of the declared values."""
+    if values := sheet.nominal.get(name):
+        return "'" + re.sub(r"[\\']", r"\\\g<0>", values[0]) + "'"
+    return "?" if name in sheet.nominal or name in sheet.dates else "0"
+
+
+def _sparse_places(line: int, tokens: list[str], width: int) -> list[int]:
+    numbers = tokens[1:-1:2]
+    if tokens[-1] != "}" or len(tokens) % 2 or not all(map(str.isdecimal, numbers)):
+        raise ValueError(f"line {line} is sparse, and must have pairs of a number and a value")
+    places = list(map(int, numbers))
+    if len(set(places)) < len(places) or max(places, default=0) >= width:
+        raise ValueError(f"line {line} has an attribute's number twice, or one above {width - 1}")
+    return places
+
+
+def _add_column(sheet: Sheet, name: str, tokens: Cells, missing: Collection[str]) -> None:
+    declared = set(sheet.nominal.get(name, ()))
+    texts = ["" if token in BARE_GAPS else _unquote(token) for token in tokens.texts]
+    sheet.columns[name] = Cells(tokens.codes, texts)
+    for code, text in enumerate(texts if declared else ()):
+        if text and text not in declared:
+            if text not in GAPS and text not in missing:
+                line = sheet.line_of(name, code)
+                raise ValueError(f"line {line}: {text!r} is not a declared value of {name!r}")
+            texts[code] = ""
+
+
+def _weka_tokens(line: str) -> list[str]:
+    tokens = WEKA_TOKEN.findall(line)
+    return tokens[:-1] if tokens and tokens[-1][0] == "%" else tokens
+
+
+def _keel_tokens(line: str) -> list[str]:
+    tokens = []
+    for quoted, bare, end in KEEL_VALUE.findall(line):
+        tokens.append(quoted or bare.strip())
         if end[:1] in ("", "%"):
             break
-    return values
+    return tokens
 
 
-def _unquote(text: str) -> str:
-    return re.sub(r"\\(.)", r"\1", text[1:-1]) if text[0] in "'\"" else text
+def _unquote(token: str) -> str:
+    if token[:1] not in ("'", '"'):
+        return token
+    return ESCAPE.sub(_unescape, token[1:].removesuffix(token[0]))
+
+
+def _unescape(match: re.Match[str]) -> str:
+    code = match[1]
+    return chr(int(code, 8)) if code[0] in "01234567" else ESCAPED.get(code, code)

@@ -1,160 +1,128 @@
-"""Tables with a separator: which one it is, where the table starts, and whether it has a header."""
+"""Tables with a separator: their layout, their rows, and the check that each row is whole."""
 
 import csv
 import re
-from collections import Counter
-from collections.abc import Collection, Iterator
-from itertools import islice
+from io import StringIO
+from itertools import chain, islice
 
-from .sheet import MISSING, NO_NUMBER, SAMPLE, Sheet, is_number_like, mostly_numbers, tabulate
-from .values import FRACTION
+import numpy as np
 
-# Of two that fit equally well the first is taken, since a comma may be a decimal mark.
-SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
-LIBSVM_ROW = re.compile(r"\S+(\s+\d+:[-+.\de]+){2,}\s*")
+from ...estimators.nominal import GAPS, TRUTHS
+from . import orange
+from .features import IDENTIFIER_NAME
+from .layout import (
+    SEPARATORS,
+    Layout,
+    Rows,
+    columns_below,
+    find_layout,
+    find_separator,
+    head_of,
+    lines_of,
+    records,
+    trim,
+)
+from .numerals import decimal_mark, is_number_like, is_word
+from .options import CLASS_NAMES, Options
+from .parsing import Parser
+from .sheet import SAMPLE, Cells, Column, Sheet, column_names, find, is_gap, require_width
+
 SUMMARIES = {"total", "totals", "sum", "mean", "average"}
+# As a float, such a number would lose a zero at its start or digits at its end.
+CODE = re.compile(r"\n(0\d|\d{16})")
+PLAIN_INTEGER = re.compile(r"-?\d*")
 
-Rows = dict[int, list[str]]
 
+def read_delimited(text: str, options: Options, separator: str | None = None) -> Sheet:
+    head = head_of(text)
+    separator = separator or _separator(head, options)
+    declarations = None if options.header is False else orange.find_declarations(head, separator)
+    if declarations:
+        layout = declarations.layout
+    else:
+        layout = find_layout(text, separator, options.has_header, options.likely_names())
+    if not layout.rows:
+        raise ValueError("there are no rows of data")
+    labels = [*options.label_columns(), *(declarations.texts if declarations else ())]
+    parser = _parser(layout, separator, labels, options)
 
-def read_delimited(lines: list[str], header: bool | None, likely_names: Collection[str]) -> Sheet:
-    """``header`` None means to find out. A row with one of the ``likely_names`` is a header."""
-    if LIBSVM_ROW.fullmatch(lines[0]):
-        raise ValueError("this is LIBSVM's format: save it as CSV or ARFF")
-    separator = max(SEPARATORS, key=lambda candidate: _fit(lines, candidate))
-    if not _fit(lines, separator):
-        raise ValueError(f"found no table, with columns between {', '.join(SEPARATORS.values())}")
-    rows = dict(_rows(lines, separator, strict=True))
-    width = _usual_width(list(islice(rows.values(), SAMPLE)))
-    titles = _pop_titles(rows, width)
-    skipped = list(titles)
-    if header is None:
-        header = _starts_with_header(rows, width, likely_names)
-        if titles and not header:
-            _refuse_misfit_header(skipped[-1], titles[skipped[-1]], width)
-    names = [""] * width
-    if header:
-        headings = _pop_headings(rows, width)
-        names = headings.pop(max(headings, key=lambda line: sum(map(bool, headings[line]))))
-        skipped += headings
-    skipped += _pop_summaries(rows)
-    names = _align(names, rows, width)
-    cells = tabulate(rows, [name or f"column {i}" for i, name in enumerate(names, 1)])
-    unused = [c for c, name in zip(cells, names) if not name and (cells[c] == "").all()]
-    notes = [f"{SEPARATORS[separator]} between values, {'a' if header else 'no'} header"]
+    first = min(layout.rows)
+    body = text[sum(map(len, head[: first - 1])) :].rstrip("\n")
+    lines, skipped = np.arange(first, first + body.count("\n") + 1), list(layout.skipped)
+    columns = parser.parse(body, separator)
+    if not _is_regular(columns, body, separator, len(lines)):
+        rows = dict(records(lines_of(body), separator, first, strict=True))
+        skipped += _pop_summaries(rows)
+        lines = np.array(list(rows))
+        columns = parser.parse(_rewritten(rows, parser.width), "\t")
+
+    header = "a header" if layout.has_header else "no header"
+    notes = [f"{SEPARATORS[separator]} between values, {header}"]
     if skipped:
         notes.append(f"not data: line {', '.join(map(str, sorted(skipped)))}")
-    return Sheet(cells.drop(columns=unused), notes, header, separator)
+    # A column with no name and no cell is a margin. But a feature of new rows may be empty.
+    named = {
+        name: column
+        for name, given, column in zip(column_names(layout.names), layout.names, columns)
+        if given or options.like or not is_gap(column).all()
+    }
+    sheet = Sheet(named, lines, notes, layout.has_header, separator, parser.decimal)
+    if declarations:
+        declarations.apply(sheet)
+    return sheet
 
 
-def _rows(lines: list[str], separator: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
-    """The rows that hold anything, each with the number of its first line."""
-    text = (line.expandtabs(1).strip() for line in lines) if separator == " " else lines
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=strict)
-    number = 1
-    try:
-        for row in reader:
-            cells = list(map(str.strip, row))
-            if any(cells):
-                yield number, cells
-            number = reader.line_num + 1
-    except csv.Error as error:
-        if strict:
-            raise ValueError(f"line {number} has a stray quotation mark ({error})") from None
+def _separator(head: list[str], options: Options) -> str:
+    separator = find_separator(head)
+    has_one_feature = options.like is not None and options.like.X.shape[1] == 1
+    if has_one_feature and (not separator or head[0].strip().casefold() in options.likely_names()):
+        return "\t"  # a single column of new rows needs none
+    if not separator:
+        raise ValueError(f"found no table, with columns between {', '.join(SEPARATORS.values())}")
+    return separator
 
 
-def _usual_width(rows: list[list[str]]) -> int:
-    counts = Counter(map(len, rows))
-    return max(counts, key=lambda width: (counts[width], width), default=0)
+def _parser(layout: Layout, separator: str, labels: list[str], options: Options) -> Parser:
+    """Tell pandas what the first rows show. A column that it leaves as text can become numbers."""
+    names = column_names(layout.names)
+    samples = columns_below(layout.rows, 0, len(names))
+    labels = [name for wanted in labels for name in find(names, wanted, required=False)]
+    kept = {*labels, *filter(IDENTIFIER_NAME.fullmatch, names)}
+    last = max((i for i, sample in enumerate(samples) if any(sample)), default=0)
+    numeric, verbatim = set(), set()
+    for i, (name, sample) in enumerate(zip(names, samples)):
+        if not any(map(is_number_like, sample)):
+            if sample[0].lower() in TRUTHS or not is_word(sample[0]):
+                verbatim.add(i)
+        elif name in kept or is_word(sample[0]) or CODE.search("\n".join(["", *sample])):
+            verbatim.add(i)
+        elif (i == last or name.casefold() in CLASS_NAMES) and len(set(sample)) <= len(sample) / 2:
+            # It may be the class, whose gaps and spellings matter.
+            verbatim.update([] if all(map(PLAIN_INTEGER.fullmatch, sample)) else [i])
+        else:
+            numeric.add(i)
+    numbers = chain.from_iterable(zip(*(samples[i] for i in sorted(numeric))))
+    decimal = options.decimal or decimal_mark(islice(numbers, SAMPLE), separator)
+    gaps = GAPS if options.missing is None else set(options.missing) - {""}
+    spells_gaps = any(not gaps.isdisjoint(samples[i]) for i in numeric)
+    return Parser(len(names), decimal, gaps, numeric, verbatim, spells_gaps)
 
 
-def _fit(lines: list[str], separator: str) -> float:
-    """The share of rows that this separator cuts into the same number of cells, two or more."""
-    rows = [row for _, row in islice(_rows(lines, separator, strict=False), SAMPLE)]
-    width = _usual_width(rows)
-    if width < 2:
-        return 0
-    if separator == " " and any(cell.endswith((",", ";")) for cell in rows[-1]):
-        return 0
-    return sum(len(row) == width for row in rows) / len(rows)
-
-
-def _pop_titles(rows: Rows, width: int) -> Rows:
-    """Remove the leading rows that are too short to be the header or data."""
-    titles = {}
-    for line, row in rows.items():
-        is_short = len(row) < width - 1 or sum(map(bool, row)) < min(2, width - 1)
-        is_comment = row[0].startswith("#") and len(row) != width
-        is_prose = len(row) > width + 1 and not mostly_numbers(row)
-        is_data = sum(map(is_number_like, row)) > 1 or is_number_like(row[0])
-        if not (is_comment or ((is_short or is_prose or len(row) == 1) and not is_data)):
-            break
-        titles[line] = row
-    for line in titles:
-        del rows[line]
-    if not rows:
-        raise ValueError("there are no rows of data")
-    return titles
-
-
-def _refuse_misfit_header(line: int, title: list[str], width: int) -> None:
-    if sum(map(bool, title)) > 1 and not title[0].startswith("#"):
-        raise ValueError(
-            f"line {line} has {len(title)} names, but the rows have {width} values, as when "
-            "decimal commas are not quoted: correct that, or give --no-header if it is a title"
-        )
-
-
-def _columns_below(rows: Rows, n_above: int, width: int) -> list[tuple[str, ...]]:
-    """A sample of each column, without the first rows."""
-    below = [row for row in islice(rows.values(), n_above, None) if len(row) == width]
-    return list(zip(*below[:SAMPLE], *below[SAMPLE :: len(below) // SAMPLE + 1]))
-
-
-def _is_word(cell: str) -> bool:
-    return cell.lower() not in NO_NUMBER and not is_number_like(cell)
-
-
-def _starts_with_header(rows: Rows, width: int, likely_names: Collection[str]) -> bool:
-    first, columns = next(iter(rows.values())), _columns_below(rows, 1, width)
-    if len(first) != width or not columns:
-        return not mostly_numbers(first)
-    # A name does not come again in its column, as a value would.
-    is_new = [cell not in MISSING and cell not in column for cell, column in zip(first, columns)]
-    if any(new and cell.casefold() in likely_names for new, cell in zip(is_new, first)):
+def _is_regular(columns: list[Column], body: str, separator: str, n_lines: int) -> bool:
+    """Whether each line is one whole row of data. pandas fills a short row up, and says nothing."""
+    if not columns or len(ends_empty := is_gap(columns[-1])) != n_lines:
+        return False
+    if any(_is_summary(it.texts[it.codes[-1]]) for it in columns if isinstance(it, Cells)):
+        return False
+    if not ends_empty.any():
         return True
-    numeric = [i for i, column in enumerate(columns) if mostly_numbers(column)]
-    if sum(_is_word(first[i]) - is_number_like(first[i]) for i in numeric) > 0:
-        return True
-    nominal = [
-        is_new[i]
-        for i, column in enumerate(columns)
-        if i not in numeric and len(set(column)) < len(column) and set(column) - MISSING
-    ]
-    if nominal and all(nominal) and not numeric:
-        return True
-    # pandas numbers the columns that have no names.
-    counted = first[:-1] if first[0] else first[1:-1]
-    counts = len(counted) > 1 and counted == [str(i) for i in range(len(counted))]
-    if all(nominal) and (nominal or counts):
-        raise ValueError(
-            f"line {next(iter(rows))} could be names or data: give --header or --no-header"
-        )
-    return False
+    if separator == " " or '"' in body or body.count(separator) != n_lines * (len(columns) - 1):
+        return False
+    return not np.logical_and.reduce([is_gap(column) for column in columns]).any()
 
 
-def _pop_headings(rows: Rows, width: int) -> Rows:
-    """Remove the first row, and any of names or units that follow it."""
-    lines, columns = list(islice(rows, 1)), _columns_below(rows, 3, width)
-    for line, row in islice(rows.items(), 1, 3):
-        pairs = [(cell, column) for cell, column in zip(row, columns) if cell not in MISSING]
-        if any(cell in column for cell, column in pairs):
-            break
-        above_numbers = [cell for cell, column in pairs if mostly_numbers(column)]
-        if not above_numbers or any(map(is_number_like, above_numbers)):
-            break
-        lines.append(line)
-    return {line: rows.pop(line) for line in lines}
+def _is_summary(cell: str) -> bool:
+    return cell.strip().lower().rstrip(":") in SUMMARIES
 
 
 def _pop_summaries(rows: Rows) -> list[int]:
@@ -162,7 +130,7 @@ def _pop_summaries(rows: Rows) -> list[int]:
     lines = []
     while rows:
         last = rows[line := next(reversed(rows))]
-        places = [i for i, cell in enumerate(last) if cell.lower().rstrip(":") in SUMMARIES]
+        places = [i for i, cell in enumerate(last) if _is_summary(cell)]
         # A word that comes again in its column is a value.
         if not any(sum(row[i : i + 1] == [last[i]] for row in rows.values()) == 1 for i in places):
             break
@@ -171,15 +139,12 @@ def _pop_summaries(rows: Rows) -> list[int]:
     return lines
 
 
-def _align(names: list[str], rows: Rows, width: int) -> list[str]:
-    """Make up for separators at the ends of some lines, and for R's nameless first column."""
-    for row in (names, *rows.values()):
-        while len(row) > width and not row[-1]:
-            row.pop()
-    if len(names) != width - 1:
-        return names
-    if not any(row[-1] for row in rows.values()):
-        return [*names, ""]
-    firsts = {row[0] for row in rows.values()}
-    are_row_names = len(firsts) == len(rows) and not any(map(FRACTION.fullmatch, firsts))
-    return ["", *names] if are_row_names else names
+def _rewritten(rows: Rows, width: int) -> str:
+    """The rows with tabs between their cells, once each is found to have one cell per column."""
+    if not rows:
+        raise ValueError("there are no rows of data")
+    for line, row in rows.items():
+        trim(row, width)
+        require_width(line, row, width)
+    csv.writer(text := StringIO(), delimiter="\t", lineterminator="\n").writerows(rows.values())
+    return text.getvalue()

@@ -1,102 +1,132 @@
 """Which of a sheet's columns are measurements, which are nominal, and which are of no use."""
 
 import re
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
-from ..dataset import Dataset, some_names
-from .sheet import MISSING, Sheet, mostly_numbers, spread
-from .values import FRACTION, decimal_mark, label, labels, numbers, require_one_spelling
+from ...estimators import nominal
+from ...estimators.inputs import Floats
+from ..frames import recoded
+from ..wording import some_names
+from .dates import ISO, ISO_DATE
+from .numerals import FRACTION, decimal_mark, is_word, mostly_numbers
+from .sheet import Cells, Sheet
+from .values import labels, note_gaps, numbers, spelled_alike
 
 IDENTIFIER_NAME = re.compile(r"(?i:(.*[\W_])?id|index|unnamed: \d+)|.*[a-z]I[Dd]")
 # A number with something stuck to it, as in 5.1cm, <6, (2.5) or '7'.
 ADORNED = re.compile(r"[^\w\s]{0,2}\s?\d+([.,]\d+)?\s?([^\W\d]|[^\w\s]){0,5}")
+# A number after a prefix, as in PC 17599, A/5 21171 or c536379.
+CODE = re.compile(r"([A-Z][^a-z]*|[a-z]{1,3}-?)\d{3}")
 # A pattern in fewer rows or values than this may be chance.
 MANY = 10
 
 
-def read_features(
-    sheet: Sheet,
-    names: list[str],
-    stated: dict[str, str],
-    decimal: str | None,
-    like: Dataset | None,
-) -> pd.DataFrame:
-    """The named columns, each of its ``stated`` or likely kind; or else those of ``like``."""
-    if like is None:
-        kinds = {name: stated.get(name) or _kind(sheet, name) for name in names}
-    else:
-        numeric = set(like.X.select_dtypes("number"))
-        kinds = {sheet.find(n)[0]: "numeric" if n in numeric else "nominal" for n in like.X}
-    measures = (sheet.cells[name] for name in kinds if kinds[name] == "numeric")
-    decimal = decimal or decimal_mark(measures, sheet.separator)
-    if decimal == ",":
-        sheet.notes.append("decimal commas")
-    columns = {}
-    for name, kind in kinds.items():
-        if kind == "numeric":
-            columns[name] = numbers(sheet.cells[name], decimal)
-        elif kind == "nominal":
-            values = labels(sheet.cells[name], sheet.nominal.get(name, ()))
-            if name not in stated and name not in sheet.nominal:
-                require_one_spelling(values.unique(), name)
-            columns[name] = values.mask(values == "").astype("category")
-    for reason in ("empty", "identifiers"):
-        if left_out := [name for name in kinds if kinds[name] == reason]:
-            sheet.notes.append(f"left out, as {reason}: {some_names(left_out)}")
+def read_features(sheet: Sheet, kinds: dict[str, str], stated: dict[str, str]) -> pd.DataFrame:
+    """The numeric and the nominal columns. The user has ``stated`` the kinds of some."""
+    measures = [name for name in kinds if kinds[name] == "numeric"]
+    for name in set(measures).intersection(stated).difference(sheet.dates):
+        if (sample := sheet.sample(name)) and all(map(ISO_DATE.fullmatch, sample)):
+            sheet.dates[name] = ISO
+    columns: dict[str, Floats | pd.Categorical] = {**read_numbers(sheet, measures)}
+    texts = {name: labels(sheet, name) for name in kinds if kinds[name] == "nominal"}
+    note_gaps(sheet, texts)
+    merged = []
+    for name, column in texts.items():
+        if name not in stated and name not in sheet.nominal:
+            if variants := nominal.case_variants(column.texts):
+                merged.append(f"{name} ({some_names(variants)})")
+            column = spelled_alike({name: column}, nominal.caseless)[name]
+        columns[name] = recoded(*column, sheet.nominal.get(name, ()))
+    if merged:
+        sheet.notes.append(f"merged, as they differ only in letter case: {some_names(merged)}")
+    for reason in dict.fromkeys(kind for name, kind in kinds.items() if name not in columns):
+        left_out = [name for name in kinds if kinds[name] == reason]
+        sheet.notes.append(f"left out, as {reason}: {some_names(left_out)}")
     if not columns:
         raise ValueError("no column is left to be a feature")
-    X = pd.DataFrame(columns)
-    return X if like is None else X.set_axis(like.X.columns, axis=1)
+    return pd.DataFrame({name: columns[name] for name in kinds if name in columns})
 
 
-def _kind(sheet: Sheet, name: str) -> str:
+def read_numbers(
+    sheet: Sheet, names: list[str], usual_mark: str | None = None
+) -> dict[str, Floats]:
+    """These columns as floats, with the decimal mark that they show, or else the usual one."""
+    if sheet.decimal is None:
+        texts = (it.texts for it in map(sheet.columns.get, names) if isinstance(it, Cells))
+        sheet.decimal = decimal_mark(chain.from_iterable(texts), sheet.separator) or usual_mark
+    if sheet.decimal == ",":
+        sheet.notes.append("decimal commas")
+    return {name: numbers(sheet, name) for name in names}
+
+
+def likely_kind(sheet: Sheet, name: str) -> str:
     """Numeric or nominal, or else why the column is of no use."""
-    column = sheet.cells[name]
-    sample = spread(column)
-    if name in sheet.nominal:
-        return "nominal"
-    if not sample:
+    column = sheet.columns[name]
+    if sheet.nominal.get(name):
+        kind = "nominal"
+    elif sheet.is_sparse or name in sheet.dates:
+        kind = "numeric"
+    elif isinstance(column, Cells):
+        kind = _kind_of_text(sheet, name)
+    else:
+        kind = "identifiers" if _is_serial(sheet, name, column) else "numeric"
+    return kind if kind == "identifiers" else sheet.unused.get(name, kind)
+
+
+def _kind_of_text(sheet: Sheet, name: str) -> str:
+    if not (sample := sheet.sample(name)):
         return "empty"
-    if IDENTIFIER_NAME.fullmatch(name) and not _has_fraction(sample):
-        return "identifiers"
     values = set(sample)
     all_differ = len(values) > max(5, 0.9 * len(sample))
-    if name not in sheet.numeric and not mostly_numbers(sample):
+    most_differ = len(values) > len(sample) / 2
+    has_fraction = any(
+        FRACTION.fullmatch(nominal.tidy(it)) for it in filter(FRACTION.fullmatch, values)
+    )
+    is_declared = name in sheet.numeric or name in sheet.nominal
+    # A declared type does not say what a column is for. But against it, a name is not enough.
+    is_named_so = IDENTIFIER_NAME.fullmatch(name) and not has_fraction
+    if is_named_so and (most_differ or not is_declared):
+        return "identifiers"
+    if name in sheet.nominal:
+        return "identifiers" if all_differ else "nominal"
+    if not is_declared and not mostly_numbers(sample):
         if len(values) > MANY and all(map(ADORNED.fullmatch, values)):
             return "numeric"  # and so refused, at the first cell that is not a plain number
         return "identifiers" if all_differ else "nominal"
-    if all_differ and not _has_fraction(sample) and _is_serial(sheet, column):
+    if has_fraction or not most_differ:
+        return "numeric"
+    words = list(filter(is_word, values))
+    if not is_declared and sum(bool(CODE.match(word)) for word in words) > max(1, len(words) / 2):
         return "identifiers"
-    return "numeric"
+    codes, texts = sheet.cells(name)
+    whole = pd.to_numeric(pd.Series(texts, dtype=object), errors="coerce").to_numpy(float)[codes]
+    return "identifiers" if not words and _is_serial(sheet, name, whole) else "numeric"
 
 
-def _has_fraction(cells: list[str]) -> bool:
-    return any(FRACTION.fullmatch(label(cell)) for cell in cells)
-
-
-def _is_serial(sheet: Sheet, column: pd.Series) -> bool:
+def _is_serial(sheet: Sheet, name: str, values: Floats) -> bool:
     """Whether a column counts the rows or, as the first and nameless, has long whole numbers."""
-    values = pd.to_numeric(labels(column[~column.isin(MISSING)]), errors="coerce").to_numpy()
-    if not np.isfinite(values).all() or (values % 1).any():
+    head = values[: MANY * MANY].tolist()
+    if any(value % 1 > 0 for value in head) or len(set(head)) <= max(5, len(head) / 2):
         return False
-    if len(values) > MANY and (np.diff(values) == 1).all():
-        return True
-    if column.name == "column 1" and (sheet.has_names or values.min() >= 10_000):
-        return True
-    is_first = column.name == sheet.cells.columns[0]
-    return is_first and values.min() in (0, 1) and bool((np.diff(np.sort(values)) == 1).all())
+    values = values[np.isfinite(values)]
+    if len(values) <= 5 or (values % 1).any():
+        return False
+    counts_rows = len(values) > MANY and (np.diff(values) == 1).all()
+    if name in sheet.numeric:
+        return counts_rows and values[0] in (0, 1)
+    if counts_rows or name != next(iter(sheet.columns)):
+        return bool(counts_rows)
+    distinct = np.unique(values)
+    if name == "column 1" and (sheet.has_names or distinct[0] >= 10_000):
+        return len(distinct) > 0.9 * len(values)
+    return distinct[0] in (0, 1) and distinct[-1] - distinct[0] + 1 == len(distinct) == len(values)
 
 
-def refuse_copied_class(X: pd.DataFrame, y: pd.Series) -> None:
-    """Refuse a feature that is the class under other names, as a code beside its meaning is."""
-    codes, classes = pd.factorize(y)
-    if len(classes) < 2 or len(y) < MANY * len(classes):
-        return
-    for name in X:
-        if np.array_equal(pd.factorize(X[name])[0], codes):
-            raise ValueError(
-                f"{name!r} gives away the class, {y.name!r}, in every row: name it with --ignore "
-                "or, if it really is a feature, with --nominal or --numeric"
-            )
+def identifier_table(sheet: Sheet, names: list[str], rows: pd.Index) -> pd.DataFrame:
+    """These columns as they are written."""
+    columns = {name: sheet.cells(name) for name in names}
+    texts = {name: np.array(texts, object)[codes] for name, (codes, texts) in columns.items()}
+    return pd.DataFrame(texts, rows, dtype=object)

@@ -1,89 +1,156 @@
-"""A file's cells as text, and what a cell can mean."""
+"""A file's columns as they were read, before any has been given a role."""
 
-import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from ..dataset import counted, some_names
+from ...estimators import nominal
+from ...estimators.inputs import Floats, Integers
+from ..frames import factorized
+from ..wording import counted, some_names
 
-MISSING = {"", "?", "<null>", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"}
-# These are gaps among numbers, but may be values in a nominal column. In lower case.
-NO_NUMBER = {word.lower() for word in MISSING} | {"-", ".", "none"}
-# What a person would take for a number, in any country, perhaps with a currency or a unit.
-NUMBER_LIKE = re.compile(
-    r"[-+\N{MINUS SIGN}]?[$€£]?([.,]?\d[\d.,'\s]*(e[-+]?\d+)?|inf|infinity)([%€]|\s[^\d\s]{1,4})?",
-    re.IGNORECASE,
-)
-# Layout and kinds of column are judged on this many rows. Every row is then held to them.
+# The layout and the kinds of the columns are judged on this many rows. All are then held to them.
 SAMPLE = 1000
+# A sparse file, or a line per vote, may stand for a table far larger than itself.
+MAX_CELLS = 250_000_000
+
+
+class Cells(NamedTuple):
+    """A column of text. Row ``i`` holds ``texts[codes[i]]``, so each text is judged only once."""
+
+    codes: Integers
+    texts: list[str]
+
+    @classmethod
+    def of(cls, cells: NDArray[Any]) -> Self:
+        codes, texts = pd.factorize(cells)
+        return cls(codes, texts.tolist())
+
+    def counts(self) -> Integers:
+        return np.bincount(self.codes.ravel(), minlength=len(self.texts))
+
+    def array(self) -> NDArray[np.str_]:
+        return np.array(self.texts, str)[self.codes]
+
+
+Column = Cells | Floats
+
+
+def is_gap(column: Column) -> NDArray[np.bool_]:
+    """Which rows have NaN or an empty text."""
+    if isinstance(column, Cells):
+        return np.array([not text for text in column.texts])[column.codes]
+    return np.isnan(column)
+
+
+def take(column: Column, rows: Any) -> Column:
+    """Some rows of a column. The texts of the others are forgotten."""
+    if not isinstance(column, Cells):
+        return column[rows]
+    codes = column.codes[rows]
+    new_codes, used = pd.factorize(codes.ravel())
+    return Cells(new_codes.reshape(codes.shape), [column.texts[code] for code in used])
 
 
 @dataclass
 class Sheet:
-    """Cells indexed by line number, with whatever the file's format says about them."""
+    """Columns of text or of plain numbers, with whatever the file's format declares about them."""
 
-    cells: pd.DataFrame
+    columns: dict[str, Column]
+    lines: Integers
     notes: list[str]
     has_names: bool = True
     separator: str = ","
+    decimal: str | None = "."  # None until a number has shown it
+    gaps: Collection[str] = frozenset(nominal.GAPS)
+    missing: list[str] | None = None  # the user's spellings, which replace `gaps`
     target: str | None = None
     numeric: set[str] = field(default_factory=set)
-    nominal: dict[str, set[str]] = field(default_factory=dict)
+    nominal: dict[str, list[str]] = field(default_factory=dict)  # with the values, if listed
+    dates: dict[str, str] = field(default_factory=dict)  # with the formats
+    unused: dict[str, str] = field(default_factory=dict)  # with the reasons
+    is_sparse: bool = False  # a column that the file does not mention holds zeros
 
-    def find(self, wanted: str, required: bool = True) -> list[str]:
-        """The columns that a name, a pattern or a number stands for."""
-        names, wanted = list(self.cells), unicodedata.normalize("NFC", str(wanted))
-        found = (
-            [name for name in names if name == wanted]
-            or [name for name in names if name.casefold() == wanted.casefold()]
-            or [name for name in names if fnmatchcase(name.casefold(), wanted.casefold())]
-            or [name for number, name in enumerate(names, 1) if str(number) == wanted]
-        )
-        if required and not found:
-            raise ValueError(f"no column is {wanted!r}; there are {some_names(names, 12)}")
-        return found
+    def find_all(self, wanted: Iterable[str], required: bool = True) -> list[str]:
+        found = (name for each in wanted for name in find(self.columns, each, required))
+        return list(dict.fromkeys(found))
+
+    def find_one(self, wanted: str | None) -> str | None:
+        if wanted is None:
+            return None
+        name, *more = find(self.columns, wanted)
+        if more:
+            raise ValueError(f"{wanted!r} must be one column, but is {some_names([name, *more])}")
+        return name
+
+    def cells(self, name: str) -> Cells:
+        column = self.columns[name]
+        return column if isinstance(column, Cells) else Cells(*factorized(column))
+
+    def gaps_in(self, name: str) -> set[str]:
+        """The texts that stand for a missing value in this column."""
+        if self.missing is not None:
+            return {"", *self.missing}
+        return {"", *self.gaps}.difference(self.nominal.get(name, ()))
+
+    def sample(self, name: str) -> list[str]:
+        """Some of the column's cells that are not missing, from top to bottom."""
+        (codes, texts), gaps = self.cells(name), self.gaps_in(name)
+        present = codes
+        if not gaps.isdisjoint(texts):
+            present = codes[~np.fromiter(map(gaps.__contains__, texts), bool)[codes]]
+        return [texts[code] for code in present[:: len(present) // SAMPLE + 1].tolist()]
+
+    def line_of(self, name: str, code: int) -> int:
+        """The first line that has this text of the column."""
+        return self.lines[np.argmax(self.cells(name).codes == code)]
+
+    def keep(self, rows: Any) -> None:
+        self.lines = self.lines[rows]
+        self.columns = {name: take(column, rows) for name, column in self.columns.items()}
 
 
-def tabulate(rows: dict[int, list[str]], names: Sequence[str]) -> pd.DataFrame:
-    """The rows, by line number, once each is found to have one cell for each name."""
-    if not rows:
-        raise ValueError("there are no rows of data")
-    for line, row in rows.items():
-        if len(row) != len(names):
-            raise ValueError(
-                f"line {line}, which starts {row[0][:20]!r}, has {counted(len(row), 'value')}, "
-                f"but there are {len(names)} columns"
-            )
-    if repeated := [name for name, count in pd.Series(names).value_counts().items() if count > 1]:
+def find(names: Collection[str], wanted: str, required: bool = True) -> list[str]:
+    """The columns that a name, a pattern or a number stands for."""
+    wanted = unicodedata.normalize("NFC", str(wanted))
+    if wanted in names:
+        return [wanted]
+    folded = wanted.casefold()
+    found = [name for name in names if name.casefold() == folded]
+    if not found and set(wanted) & set("*?["):
+        found = [name for name in names if fnmatchcase(name.casefold(), folded)]
+    if not found and wanted.isdecimal():
+        found = [name for number, name in enumerate(names, 1) if str(number) == wanted]
+    if required and not found:
+        raise ValueError(f"no column is {wanted!r}; there are {some_names(names, 12)}")
+    return found
+
+
+def column_names(names: Iterable[str]) -> list[str]:
+    """The names with composed accents, and a number for each that is empty. All must differ."""
+    names = [unicodedata.normalize("NFC", n) or f"column {i}" for i, n in enumerate(names, 1)]
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise ValueError(f"more than one column is named {repeated[0]!r}")
-    return pd.DataFrame(np.array(list(rows.values()), object), list(rows), names, dtype=object)
+    return names
 
 
-def is_number_like(cell: str) -> bool:
-    return NUMBER_LIKE.fullmatch(cell) is not None
+def require_width(line: int, row: Sequence[str], width: int) -> None:
+    if len(row) != width:
+        raise ValueError(
+            f"line {line}, which starts {''.join(row[:1])[:20]!r}, has "
+            f"{counted(len(row), 'value')}, but there are {width} columns"
+        )
 
 
-def mostly_numbers(cells: Sequence[str]) -> bool:
-    present = {cell: n for cell, n in Counter(cells).items() if cell.lower() not in NO_NUMBER}
-    numbers = sum(n for cell, n in present.items() if is_number_like(cell))
-    return bool(present) and 2 * numbers >= sum(present.values())
-
-
-def spread(column: pd.Series) -> list[str]:
-    """A sample of the column's cells that are not missing, from top to bottom."""
-    cells = column.to_numpy()
-    present = [cell for cell in _thinned(cells) if cell not in MISSING]
-    if len(present) < SAMPLE // 4:
-        return _thinned([cell for cell in cells if cell not in MISSING])
-    return present
-
-
-def _thinned(cells: Any) -> list[str]:
-    return list(cells[:: len(cells) // SAMPLE + 1])
+def require_room_for(n_rows: int, n_columns: int) -> None:
+    if n_rows * n_columns > MAX_CELLS:
+        raise ValueError(
+            f"{n_rows:,} rows of {n_columns:,} columns are over the limit of {MAX_CELLS:,} cells"
+        )

@@ -1,98 +1,129 @@
-"""A column of text as numbers or as labels."""
+"""A sheet's column as numbers or as labels."""
 
-import re
-import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection
 from contextlib import suppress
-from itertools import chain
 from math import isfinite, nan
 
 import numpy as np
-import pandas as pd
+from numpy.typing import NDArray
 
-from .sheet import MISSING, NO_NUMBER, is_number_like, spread
-
-# 1,234 and 1.234 are each a thousand in some countries and little more than one in others.
-THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-FRACTION = re.compile(r"[-+]?\d*([.,])\d+(e[-+]?\d+)?", re.IGNORECASE)
-WHOLE = re.compile(r"([-+]?\d+)[.,]0+")
-# How numpy.savetxt writes every number, class codes too.
-SAVETXT = re.compile(r"-?\d\.\d+e\+0\d")
-BOOLEANS = {"true", "false", "yes", "no"}
-AS_NAN = dict.fromkeys(MISSING, "nan")
+from ...estimators import nominal
+from ...estimators.inputs import Floats
+from ..wording import some_names
+from .dates import milliseconds
+from .numerals import THOUSANDS, is_number_like
+from .sheet import Cells, Sheet
 
 
-def decimal_mark(columns: Iterable[pd.Series], separator: str) -> str:
-    """The mark that the numbers in these columns use."""
-    cells = dict.fromkeys(chain.from_iterable(map(spread, columns)))
-    fractions = list(filter(None, map(FRACTION.fullmatch, cells)))
-    certain = [match[1] for match in fractions if not THOUSANDS.fullmatch(match[0])]
-    if certain:
-        return max(".,", key=certain.count)
-    for match in fractions:
-        if match[1] == "," or separator == ";":
-            raise ValueError(
-                f"{match[0]!r} may have a decimal mark or a thousands separator: "
-                f"give --decimal '{match[1]}', or save the numbers without separators"
-            )
-    return "."
-
-
-def numbers(column: pd.Series, decimal: str) -> pd.Series:
+def numbers(sheet: Sheet, name: str) -> Floats:
     """The column as floats, with NaN for a gap."""
-    # All at once where that is safe. Otherwise cell by cell, to name the line of a mistake.
-    text = "\0".join(column.tolist())
-    if "_" not in text and (decimal == "." or "." not in text):
-        cells = text.replace(decimal, ".").split("\0")
-        with suppress(ValueError):
-            values = np.fromiter(map(float, map(AS_NAN.get, cells, cells)), float)
-            if not np.isinf(values).any():
-                return pd.Series(values, column.index)
-    name = str(column.name)
-    return pd.Series([_number(c, decimal, line, name) for line, c in column.items()], column.index)
+    column = sheet.columns[name]
+    if isinstance(column, Cells):
+        gaps = sheet.gaps_in(name)
+        if sheet.missing is None:
+            gaps |= {text for text in column.texts if text.lower() in nominal.NO_NUMBER}
+        if name in sheet.dates:
+            values = milliseconds(column.texts, sheet.dates[name])
+        else:
+            values = np.array([_number(text, sheet.decimal) for text in column.texts])
+        for code in np.flatnonzero(np.isnan(values)).tolist():
+            if column.texts[code] not in gaps:
+                _refuse_cell(sheet, name, code)
+        column = values[column.codes]
+    if sheet.missing:
+        codes = [_number(text, "," if "," in text else ".") for text in sheet.missing]
+        return np.where(np.isin(column, codes), nan, column)
+    return column
 
 
-def _number(cell: str, decimal: str, line: int, name: str) -> float:
-    if cell.lower() in NO_NUMBER:
+def _number(text: str, decimal: str | None) -> float:
+    """NaN, unless the text is a finite number with no other mark than this one."""
+    if "_" in text or ("." in text and decimal != "."):
         return nan
-    if "_" not in cell and not (decimal == "," and "." in cell):
-        with suppress(ValueError):
-            value = float(cell.replace(decimal, ".").replace("\N{MINUS SIGN}", "-"))
-            if isfinite(value):
-                return value
+    with suppress(ValueError):
+        value = float(text.replace(decimal or ".", ".").replace("\N{MINUS SIGN}", "-"))
+        return value if isfinite(value) else nan
+    return nan
+
+
+def _refuse_cell(sheet: Sheet, name: str, code: int) -> None:
+    cell = sheet.cells(name).texts[code]
+    place = f"line {sheet.line_of(name, code)}: {cell!r} in {name!r}"
+    if name in sheet.dates:
+        raise ValueError(f"{place} is not a date of the form {sheet.dates[name]} or 2024-12-31")
+    if sheet.decimal is None and THOUSANDS.fullmatch(cell):
+        raise ValueError(
+            f"line {sheet.line_of(name, code)}: {cell!r} may have a decimal mark or a thousands "
+            f"separator: give --decimal '{cell[-4]}', or save the numbers without separators"
+        )
     advice = (
-        f"numbers must be finite, with no unit or thousands separator, and {decimal!r} as the "
-        "decimal mark"
+        "numbers must be finite, with no unit or thousands separator, and "
+        f"{sheet.decimal or '.'!r} as the decimal mark"
         if is_number_like(cell)
-        else "correct or empty the cell"
+        else "correct or empty the cell, or list it with --missing"
     )
     raise ValueError(
-        f"line {line}: {cell!r} in {name!r} is not a plain number: {advice}; or name the column "
-        "with --nominal or --ignore"
+        f"{place} is not a plain number: {advice}; or name the column with --nominal or --ignore"
     )
 
 
-def labels(column: pd.Series, declared: Collection[str] = ()) -> pd.Series:
-    """The column with "" for a gap, and one spelling for 1 and 1.0, or for TRUE and true."""
-    gaps = MISSING.difference(declared)
-    return column.map({cell: "" if cell in gaps else label(cell) for cell in column.unique()})
+def without_gaps(sheet: Sheet, name: str, values: Collection[str] = ()) -> Cells:
+    """The column with "" for each gap. The ``values`` are none, unless the user says so."""
+    codes, texts = sheet.cells(name)
+    gaps = sheet.gaps_in(name)
+    if sheet.missing is None:
+        gaps = gaps.difference(values)
+    else:
+        gaps |= {text for text in texts if nominal.tidy(text) in gaps}
+    return Cells(codes, ["" if text in gaps else text for text in texts])
 
 
-def label(cell: str) -> str:
-    if whole := WHOLE.fullmatch(cell):
-        return whole[1]
-    if SAVETXT.fullmatch(cell) and float(cell).is_integer():
-        return str(int(float(cell)))
-    return cell.lower() if cell.lower() in BOOLEANS else " ".join(cell.split())
+def labels(sheet: Sheet, name: str) -> Cells:
+    """The column with "" for each gap. Declared values are kept exactly, and others are tidied."""
+    codes, texts = without_gaps(sheet, name)
+    return Cells(codes, texts if name in sheet.nominal else list(map(nominal.tidy, texts)))
 
 
-def require_one_spelling(values: Iterable[str], name: str) -> None:
-    """Refuse labels that differ only in letter case, letter form or a final full stop."""
+def group_names(sheet: Sheet, name: str, allow_gaps: bool = False) -> NDArray[np.str_]:
+    """A column of groups, tasks or workers, with one spelling for each."""
+    # NA may well be a region, or a worker's initials.
+    column = without_gaps(sheet, name, values=["NA"])
+    if name not in sheet.nominal:
+        texts = list(map(nominal.tidy, column.texts))
+        chosen = nominal.merge(texts, column.counts(), nominal.caseless)
+        column = Cells(column.codes, [chosen[text] for text in texts])
+    names = column.array()
+    if not allow_gaps and (is_gap := names == "").any():
+        raise ValueError(f"line {sheet.lines[is_gap.argmax()]} has no value in {name!r}")
+    return names
+
+
+def spelled_alike(columns: dict[str, Cells], key: Callable[[str], str]) -> dict[str, Cells]:
+    """The columns with one spelling for all the texts that share a key.
+
+    Texts that still look like one label are refused.
+    """
+    texts = [text for column in columns.values() for text in column.texts]
+    counts = [count for column in columns.values() for count in column.counts()]
+    chosen = nominal.merge(texts, counts, key)
     spellings: dict[str, str] = {}
-    for value in filter(None, values):
-        plain = unicodedata.normalize("NFKC", value).casefold().removesuffix(".")
-        if (other := spellings.setdefault(plain, value)) != value:
+    for value in filter(None, map(chosen.__getitem__, texts)):
+        if (other := spellings.setdefault(nominal.likeness(value), value)) != value:
             raise ValueError(
-                f"{other!r} and {value!r} in {name!r} look like one label: spell them alike, or "
-                "name the column with --nominal to keep them apart"
+                f"{other!r} and {value!r} in {some_names(columns)!r} look like one label: spell "
+                "them alike, or name the column with --nominal to keep them apart"
             )
+    return {n: Cells(codes, [chosen[t] for t in texts]) for n, (codes, texts) in columns.items()}
+
+
+def note_gaps(sheet: Sheet, columns: dict[str, Cells]) -> None:
+    """Say which texts of these columns became gaps, since a text such as NA may be a value."""
+    places: dict[str, list[str]] = {}
+    for name, column in columns.items():
+        for before, after in zip(sheet.cells(name).texts, column.texts):
+            if before and not after:
+                places.setdefault(before, []).append(name)
+    for text, names in places.items():
+        note = f"read as missing: {text!r} in {some_names(dict.fromkeys(names))}"
+        if note not in sheet.notes:
+            sheet.notes.append(note)

@@ -6,12 +6,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..tables import escape_markdown, print_table, to_markdown, write_table
+from ...outputs import whole_files
+from ..tables import escape_markdown, print_table, print_text, to_markdown, write_table
 from .claims import RULES, Verdict
 from .exhibits import Plot, Table, draw
-from .reproduction import Reproduction
+from .reproduction import STUDIES, Reproduction
 
 DIGITS = 2
+PAGE = "reproductions.md"
 INTRODUCTION = """\
 # Reproductions
 
@@ -49,26 +51,39 @@ read the figure with the verdict.
 """
 
 
-def publish(reproduction: Reproduction, out: Path) -> None:
-    """Write a paper's tables and figures, and print its verdicts."""
-    verdicts = _verdicts(reproduction)
-    for table in (verdicts, *_tables(reproduction)):
-        write_table(table.data, out / reproduction.paper / table.name, table.caption, DIGITS)
-    for plot in _plots(reproduction):
-        draw(plot, out / _image(reproduction, plot))
-    print_table(verdicts.data.drop(columns="rule"), reproduction.study.TITLE)
+def publish(reproductions: Sequence[Reproduction], out: Path, save: bool) -> Path:
+    """Write the papers' tables and figures, and with ``save`` their results: all, or else none.
+
+    Returns the path of the page, which also shows the other papers that ``out`` holds.
+    """
+    new = {reproduction.paper: reproduction for reproduction in reproductions}
+    with whole_files(out, "-".join(new)) as draft:
+        for paper, reproduction in new.items():
+            if save:
+                reproduction.save(draft)
+            for table in (_verdicts(reproduction), *_tables(reproduction)):
+                stem, label = draft / paper / table.name, f"{paper}-{table.name}"
+                write_table(table.data, stem, table.caption, DIGITS, label=label)
+            for plot in _plots(reproduction):
+                draw(plot, draft / _image(reproduction, plot))
+        others = Reproduction.kept(out, [paper for paper in STUDIES if paper not in new])
+        everything = sorted([*reproductions, *others], key=lambda it: list(STUDIES).index(it.paper))
+        (draft / PAGE).write_text(_page(everything), "utf-8")
+    return out / PAGE
+
+
+def show(reproduction: Reproduction) -> None:
+    """Print a paper's verdicts."""
+    print_table(_verdicts(reproduction).data.drop(columns="rule"), reproduction.study.TITLE)
     for reason in reproduction.left_out.values():
-        print(f"Left out: {reason}")
+        print_text(f"Left out: {reason}")
 
 
-def write_page(reproductions: Sequence[Reproduction], out: Path) -> Path:
-    """Write the page that shows the papers' verdicts, tables and figures, and give its path."""
+def _page(reproductions: Sequence[Reproduction]) -> str:
     rules = pd.DataFrame(RULES.items(), columns=["rule", "a claim holds if"])
     parts = [INTRODUCTION, to_markdown(_tally(reproductions)), USAGE, to_markdown(rules)]
     parts += [part for reproduction in reproductions for part in _section(reproduction)]
-    page = out / "reproductions.md"
-    page.write_text("\n\n".join(part.strip() for part in parts) + "\n", "utf-8")
-    return page
+    return "\n\n".join(part.strip() for part in parts) + "\n"
 
 
 def _section(reproduction: Reproduction) -> Iterator[str]:

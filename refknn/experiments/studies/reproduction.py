@@ -12,6 +12,7 @@ import pandas as pd
 
 from ...reference import checks
 from ..catalog import UnavailableError, load_dataset
+from ..frames import EXACT_FLOATS
 from ..runner import VERSIONS, Runner
 from ..tables import write_csv
 from . import granules, influence, prototypes, shell, uncertain_labels
@@ -73,9 +74,7 @@ class Reproduction:
         about = json.loads((folder / "run.json").read_text("utf-8"))
         if about["format"] > RESULTS_FORMAT:
             raise ValueError(f"{folder} holds results in format {about['format']}: upgrade refknn")
-        results = pd.read_csv(
-            folder / "results.csv", low_memory=False, float_precision="round_trip"
-        )
+        results = pd.read_csv(folder / "results.csv", low_memory=False, **EXACT_FLOATS)
         return cls(folder.name, results, about["left_out"], about["versions"])
 
 

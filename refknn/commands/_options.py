@@ -1,0 +1,148 @@
+"""The options that several commands share."""
+
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ..experiments import Dataset, Runner
+
+FILE_OPTIONS = (
+    *("target", "opinions", "nominal", "numeric", "ignore", "identifier", "groups"),
+    *("task", "worker", "missing", "header", "decimal", "encoding", "sheet"),
+)
+FORMATS = "CSV, TSV, .xlsx, ARFF, KEEL, Orange, LIBSVM or UCI"
+# A file's classes are text, so scikit-learn's scores for "the class 1" do not apply.
+SCORE_NAMES = {"recall": "recall:*", "roc_auc": "auc"}
+
+
+def names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+NAMES: dict[str, Any] = {"type": names, "action": "extend"}
+
+
+def add_fitting_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--tune", action="store_true", help="tune each method's main parameter by inner folds")
+    add(
+        "--scoring",
+        type=_scores,
+        action="extend",
+        metavar="A,B",
+        help="accuracy, balanced_accuracy, macro_f1 (the default three), auc, recall (of each "
+        "class), recall:CLASS, or any of scikit-learn's; the first one tunes and ranks",
+    )
+    add(
+        "--scale",
+        choices=["minmax", "standard", "none"],
+        default="minmax",
+        help="how numeric features are scaled (default: minmax)",
+    )
+    add("--seed", type=_seed, default=0, help="seeds the folds and the methods (default: 0)")
+
+
+def add_file_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group(
+        "reading files", "A column is a name, a pattern such as 'vote_*', or a number from 1."
+    ).add_argument
+    add("--target", metavar="COLUMN", help="the class (default: class, label, target or the last)")
+    add("--opinions", **NAMES, metavar="A,B", help="columns that each hold one labeller's labels")
+    add("--nominal", **NAMES, metavar="A,B", help="columns to read as labels")
+    add("--numeric", **NAMES, metavar="A,B", help="columns to read as numbers")
+    add("--ignore", **NAMES, metavar="A,B", help="columns to leave out")
+    add("--identifier", **NAMES, metavar="A,B", help="columns that name the rows")
+    add(
+        "--groups",
+        metavar="COLUMN",
+        help="keep the rows of each group, such as a patient, in one fold",
+    )
+    add("--task", metavar="COLUMN", help="with a line per vote: the sample (default: task)")
+    add("--worker", metavar="COLUMN", help="with a line per vote: the labeller (default: worker)")
+    add(
+        "--missing",
+        type=names,
+        action="extend",
+        metavar="A,B",
+        help="the spellings of a gap, in place of ?, NA and the like; '' means empty cells only",
+    )
+    add("--header", action=BooleanOptionalAction, help="whether the first row names the columns")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
+    add("--encoding", metavar="NAME", help="the files' encoding (default: UTF-8)")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook that has several tables")
+
+
+def add_catalog_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("known data sets").add_argument
+    add("--data", type=Path, metavar="DIR", help="a folder of known data sets, as NAME.csv.gz")
+    add("--offline", action="store_true", help="never download a data set from OpenML")
+
+
+def add_runner_arguments(parser: ArgumentParser, jobs: int = 1) -> None:
+    add = parser.add_argument_group("results and workers").add_argument
+    add(
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help="a folder for the results; an interrupted run goes on from what it kept there",
+    )
+    add(
+        "--jobs",
+        type=int,
+        default=jobs,
+        metavar="N",
+        help="processes that run folds; -1 is one per core (default: %(default)s)",
+    )
+    add("--scheduler", metavar="ADDRESS", help="send the folds to this Dask scheduler")
+
+
+def make_runner(options: Namespace) -> "Runner":
+    from ..experiments.runner import Runner
+
+    return Runner(options.jobs, options.scheduler, keep=options.out, progress=True)
+
+
+def load(
+    source: str, options: Namespace, sources: list[str], like: "Dataset | None" = None
+) -> "Dataset":
+    """A known data set or a file. ``sources`` are all that the command was given."""
+    from ..experiments import KNOWN, load_dataset, read_dataset
+
+    given = {name: vars(options)[name] for name in FILE_OPTIONS if vars(options)[name] is not None}
+    path = Path(source)
+    if source == path.stem and not path.is_file() and (source in KNOWN or not path.exists()):
+        dataset = load_dataset(source, options.data, options.offline)
+        if not any(Path(other).is_file() for other in sources):
+            _check_unused(given, dataset)
+        return dataset
+    return read_dataset(path, **given, like=like)
+
+
+def _check_unused(given: dict[str, Any], dataset: "Dataset") -> None:
+    """Refuse options for files, unless they ask for what a known set does anyway."""
+    usual = {"target": "class", "opinions": None if dataset.opinions is None else ["vote_*"]}
+    for name, value in given.items():
+        if usual.get(name) != value:
+            raise ValueError(f"--{name} is for files, and {dataset.name} is a known data set")
+
+
+def folds(text: str) -> int | str:
+    if text.lower() == "5x2":
+        return "5x2"
+    if not text.isdecimal() or int(text) < 2:
+        raise ArgumentTypeError(f"{text!r} is neither 5x2 nor a whole number from 2")
+    return int(text)
+
+
+def _scores(text: str) -> list[str]:
+    scores = [name if ":" in name else name.lower() for name in names(text)]
+    if binary := set(scores) & {"f1", "precision", "jaccard"}:
+        raise ArgumentTypeError(f"{min(binary)} is for one class: give {min(binary)}_macro")
+    return [SCORE_NAMES.get(name, name) for name in scores]
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal() or int(text) >= 2**32:
+        raise ArgumentTypeError(f"{text!r} is not a whole number from 0 to {2**32 - 1}")
+    return int(text)

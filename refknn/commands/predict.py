@@ -1,0 +1,77 @@
+"""Fit one method on a training file, and label the rows of another file.
+
+The result is a CSV table with each new row's identifier, its prediction, the probability of each
+class and, for an evidential method, the ignorance. Columns are matched by name, and NEW needs no
+class column. For example: refknn predict patients.csv new.csv --method EKNN --out labels.csv
+"""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from functools import partial
+from pathlib import Path
+
+from . import _options
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("train", metavar="TRAIN", help=f"a known name, or a {_options.FORMATS} file")
+    add("new", metavar="NEW", help="the file of rows to label")
+    add("--out", type=Path, metavar="FILE", help="a new CSV file (default: standard output)")
+    add(
+        "--method",
+        "--methods",
+        **_options.NAMES,
+        metavar="NAME",
+        help="such as EKNN, or module:Name for your own (default: kNN)",
+    )
+    _options.add_fitting_arguments(parser)
+    add("--folds", type=_options.folds, default=3, metavar="N", help="for --tune (default: 3)")
+    add("--jobs", type=int, metavar="N", help="the method's threads (default: one per core)")
+    _options.add_file_arguments(parser)
+    _options.add_catalog_arguments(parser)
+
+
+def run(options: Namespace) -> None:
+    from .. import experiments
+    from ..experiments.tables import print_text, write_csv
+    from ..experiments.wording import counted
+    from ..outputs import require_new_file, whole_file
+
+    # Standard output may be the table itself.
+    say = partial(print_text, stderr=not options.out)
+    if options.out:
+        require_new_file(options.out)
+    (name, method), *more = experiments.make_methods(
+        *options.method or ["kNN"], seed=options.seed
+    ).items()
+    if more:
+        raise ValueError("give one method: `refknn compare` helps to choose it")
+    if options.tune and name not in experiments.GRIDS:
+        raise ValueError(f"--tune has no grid for {name}: make it a GridSearchCV instead")
+    if options.jobs is not None and "n_jobs" in method.get_params():
+        method.set_params(n_jobs=options.jobs)
+    sources = [options.train, options.new]
+    train = _options.load(options.train, options, sources)
+    say(f"{train.name}: {train.describe(is_scored=False)}; {'; '.join(train.notes)}\n")
+    new = _options.load(options.new, options, sources, like=train)
+    gaps = counted(new.X.isna().to_numpy().sum(), "missing value")
+    say(f"{new.name}: {counted(len(new.X), 'row')}, {gaps}; {'; '.join(new.notes)}\n")
+    table = experiments.predict(
+        train,
+        new,
+        method,
+        grid=experiments.GRIDS[name] if options.tune else None,
+        cv=options.folds,
+        scoring=options.scoring,
+        preprocessor=options.scale,
+        seed=options.seed,
+    )
+    say("; ".join([f"{name} labelled {counted(len(table), 'row')}", *table.attrs["notes"]]) + ".")
+    if options.out:
+        require_new_file(options.out)
+        with whole_file(options.out) as draft:
+            write_csv(table, draft)
+        say(f"The predictions are in {options.out}.")
+    else:
+        write_csv(table, sys.stdout)

@@ -1,0 +1,108 @@
+"""Tunes and fits one estimator on one fold, and scores it."""
+
+from collections.abc import Sequence
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from sklearn import get_config
+from sklearn.base import clone
+from sklearn.model_selection import ParameterGrid
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from ..estimators.base import Classifier
+from .folds import Fold
+from .scores import Scorers, measure
+
+
+def evaluate(estimator: Any, grid: Any, fold: Fold, scorers: Scorers) -> dict[str, Any]:
+    """Tune and fit on the fold's training rows, and score on its test rows."""
+    chosen = tune(estimator, grid, fold.inner, scorers)
+    model = variant(estimator, chosen)
+    extra = fit_arguments(model, fold)
+    began = perf_counter()
+    model.fit(fold.X, fold.y, **extra)
+    fitted = perf_counter()
+    predicted = np.asarray(model.predict(fold.queries))
+    ended = perf_counter()
+    if predicted.shape != fold.truth.shape:
+        raise ValueError(f"predict gave shape {predicted.shape} for {len(fold.truth)} rows")
+    return {
+        **measure(scorers, model, fold.queries, fold.truth, predicted),
+        "training_rows": len(fold.y),
+        "test_rows": len(fold.truth),
+        "stored_rows": _stored_rows(final_step(model), len(fold.y)),
+        "fit_seconds": fitted - began,
+        "predict_seconds": ended - fitted,
+        "tuned": describe_parameters(chosen),
+        "predictions": predicted,
+    }
+
+
+def tune(estimator: Any, grid: Any, inner: Sequence[Fold], scorers: Scorers) -> dict[str, Any]:
+    """What GridSearchCV would choose for a pipeline, without preprocessing for every candidate."""
+    if not grid:
+        return {}
+    name = next(iter(scorers))
+
+    def score(parameters: dict[str, Any], fold: Fold) -> float:
+        model = variant(estimator, parameters)
+        model.fit(fold.X, fold.y, **fit_arguments(model, fold))
+        return measure({name: scorers[name]}, model, fold.queries, fold.truth)[name]
+
+    candidates = list(ParameterGrid(grid))
+    scores = np.array([[score(each, fold) for fold in inner] for each in candidates], float)
+    # A fold on which no candidate has a score, as when it lacks a class, tells nothing.
+    scores = scores[:, ~np.isnan(scores).all(axis=0)]
+    if not scores.size or np.isnan(means := scores.mean(axis=1)).all():
+        raise ValueError("tuning has nothing to go by, since every candidate scores NaN")
+    return candidates[int(np.nanargmax(means))]
+
+
+def describe_parameters(parameters: dict[str, Any]) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in parameters.items())
+
+
+def variant(estimator: Any, parameters: dict[str, Any]) -> Any:
+    return clone(estimator).set_params(**clone(parameters, safe=False))
+
+
+def fit_arguments(model: Any, fold: Fold) -> dict[str, Any]:
+    name = None if fold.opinions is None else _opinions_argument(model)
+    return {name: fold.opinions} if name else {}
+
+
+def final_step(model: Any) -> Any:
+    """The classifier inside any pipelines and searches."""
+    if isinstance(model, Pipeline):
+        return final_step(model[-1])
+    if _is_search(model):
+        return final_step(getattr(model, "best_estimator_", model.estimator))
+    return model
+
+
+def _is_search(model: Any) -> bool:
+    return all(hasattr(model, name) for name in ("estimator", "cv", "refit"))
+
+
+def _opinions_argument(model: Any) -> str | None:
+    """The name under which the model's ``fit`` takes opinions, if it does."""
+    if isinstance(model, Pipeline):
+        name = _opinions_argument(model[-1])
+        is_routed = get_config()["enable_metadata_routing"]
+        return f"{model.steps[-1][0]}__{name}" if name and not is_routed else name
+    if _is_search(model):
+        return _opinions_argument(model.estimator)
+    return "opinions" if has_fit_parameter(model, "opinions") else None
+
+
+def _stored_rows(model: Any, n_training_rows: int) -> int | None:
+    """How many rows or prototypes the model holds, where that is known."""
+    for count in ("n_stored_", "n_samples_fit_"):
+        if hasattr(model, count):
+            return getattr(model, count)
+    for rows in ("prototypes_", "centroids_", "support_"):
+        if hasattr(model, rows):
+            return len(getattr(model, rows))
+    return n_training_rows if isinstance(model, Classifier) else None

@@ -1,0 +1,82 @@
+"""Tables and columns from any library, as pandas holds them."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import issparse
+
+from ..estimators import nominal
+from .wording import some_names
+
+# Before version 3.1, pandas reads a number to its last digit only if it is asked to.
+PANDAS_VERSION = tuple(map(int, pd.__version__.split(".")[:2]))
+EXACT_FLOATS: dict[str, Any] = {"float_precision": "round_trip"} if PANDAS_VERSION < (3, 1) else {}
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """A table of pandas, polars or pyarrow, or an array, as a DataFrame whose names are text."""
+    if issparse(X):
+        raise ValueError("X is sparse, and these methods need a dense table")
+    if hasattr(X, "get_columns"):
+        # polars' own conversion needs pyarrow.
+        X = {column.name: _from_polars(column) for column in X.get_columns()}
+    elif hasattr(X, "itercolumns"):
+        X = X.to_pandas()
+    table = pd.DataFrame(X)
+    table = table.set_axis(list(map(str, table.columns)), axis=1)
+    if table.columns.has_duplicates:
+        repeated = table.columns[table.columns.duplicated()][0]
+        raise ValueError(f"more than one column is named {repeated!r}")
+    return table
+
+
+def _from_polars(column: Any) -> Any:
+    is_declared = str(column.dtype).startswith(("Categorical", "Enum"))
+    return pd.Categorical(column.to_numpy()) if is_declared else column.to_numpy()
+
+
+def as_array(column: Any) -> NDArray[Any]:
+    """The column as an array. Arrow's own conversion may put values in its gaps."""
+    return np.asarray(column.to_pylist() if hasattr(column, "to_pylist") else column)
+
+
+def factorized(column: Any) -> tuple[NDArray[np.intp], list[str]]:
+    """Each cell's position among the column's different texts. The last text is "", for a null."""
+    codes, values = pd.factorize(column)
+    if values.dtype.kind != "M":
+        values = np.asarray(values)  # An Index would hand out float32 values as longer floats.
+    return codes % (len(values) + 1), [*map(nominal.written, values), ""]
+
+
+def values_of(column: Any) -> list[str]:
+    """The different values of a column, or all that its categorical dtype declares."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.dtype.categories
+    return list(dict.fromkeys(filter(None, factorized(column)[1])))
+
+
+def recoded(
+    codes: NDArray[Any], texts: Sequence[str], declared: Iterable[str] = ()
+) -> pd.Categorical:
+    """The column that holds ``texts[code]`` for each code, with a gap for "" and for code -1."""
+    places = {text: i for i, text in enumerate(sorted({*texts, *declared} - {""}))}
+    new_codes = np.array([*(places.get(text, -1) for text in texts), -1])
+    return pd.Categorical.from_codes(new_codes[codes], pd.Index(list(places), object))
+
+
+def match_columns(wanted: Sequence[str], names: Sequence[str]) -> list[str]:
+    """The name among ``names`` of each wanted column, in any letter case."""
+    exact = set(wanted) & set(names)
+    others = [name for name in names if name not in exact]
+    sought = [name for name in wanted if name not in exact]
+    places = dict(zip(sought, nominal.positions(sought, others)))
+    taken = pd.Series(places, dtype=int).duplicated(keep=False)
+    if absent := [name for name in sought if places[name] == nominal.UNKNOWN or taken[name]]:
+        raise ValueError(
+            f"the training data has columns that are missing here: {some_names(absent)} (the "
+            f"columns here are {some_names(names, 12)})"
+        )
+    return [name if name in exact else others[places[name]] for name in wanted]

@@ -1,0 +1,64 @@
+"""The arguments that `compare` and `predict` share, in whichever form they come."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from ..estimators.opinions import opinion_table
+from .catalog import load_dataset
+from .dataset import Dataset
+from .frames import as_array, as_frame
+from .preprocessing import make_preprocessor, require_few_values
+
+
+def as_datasets(data: Any) -> list[Dataset]:
+    if isinstance(data, Mapping):
+        return [replace(as_dataset(item), name=name) for name, item in data.items()]
+    is_several = isinstance(data, list | tuple) and all(
+        isinstance(item, str | Dataset | tuple) for item in data
+    )
+    datasets = [as_dataset(item) for item in (data if is_several else [data])]
+    names = [dataset.name for dataset in datasets]
+    if not names or len(set(names)) < len(names):
+        raise ValueError(f"give one or more data sets with different names, not {names}")
+    return datasets
+
+
+def as_dataset(item: Any) -> Dataset:
+    """A labelled set, with a DataFrame and arrays of one length."""
+    if isinstance(item, str):
+        return load_dataset(item)
+    if isinstance(item, tuple | list) and len(item) == 2:
+        item = Dataset("data", *item)
+    if not isinstance(item, Dataset):
+        raise ValueError(
+            f"a data set is a known name, a Dataset or (X, y), not {type(item).__name__}"
+        )
+    try:
+        return _checked(item)
+    except ValueError as error:
+        raise ValueError(f"{item.name}: {error}") from None
+
+
+def _checked(item: Dataset) -> Dataset:
+    X = as_frame(item.X).infer_objects()
+    columns = {"y": item.y, "groups": item.groups}
+    arrays: dict[str, Any] = {name: as_array(it) for name, it in columns.items() if it is not None}
+    if item.opinions is not None:
+        arrays["opinions"] = opinion_table(item.opinions)
+    for name, array in arrays.items():
+        if array.shape[:1] != (len(X),) or array.ndim != 1 + (name == "opinions"):
+            raise ValueError(f"X has {len(X)} rows, but {name} has shape {array.shape}")
+        if name != "opinions" and (pd.isna(array).any() or "" in pd.unique(array).tolist()):
+            raise ValueError(f"{name} has a missing label")
+    return replace(item, X=X, **arrays)
+
+
+def as_preprocessor(preprocessor: Any, datasets: list[Dataset]) -> Any:
+    if not isinstance(preprocessor, str):
+        return preprocessor
+    for dataset in datasets:
+        require_few_values(dataset)
+    return make_preprocessor(preprocessor)
