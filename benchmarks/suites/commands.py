@@ -4,9 +4,11 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import pandas as pd
 
 from refknn.experiments import read_dataset
@@ -23,23 +25,31 @@ def run(folder: Path | None) -> Iterator[Table]:
 
 
 def _python(*arguments: str) -> None:
-    subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+    """Run in a new folder, since no command replaces the results of an earlier run."""
+    with TemporaryDirectory() as folder:
+        subprocess.run([sys.executable, *arguments], check=True, capture_output=True, cwd=folder)
 
 
 def _commands(folder: Path | None) -> Table:
-    with TemporaryDirectory() as out:
+    with TemporaryDirectory() as files:
+        train, new = Path(files, "train.csv"), Path(files, "new.csv")
+        X, y, queries, *_ = generated("gaussian", 100_000, 16, 100_000)
+        pd.DataFrame(X).add_prefix("x").assign(label=y).round(4).to_csv(train, index=False)
+        pd.DataFrame(queries).add_prefix("x").round(4).to_csv(new, index=False)
         commands = {
-            "--help": [],
-            "compare wine": [],
-            "compare iris wine wdbc": ["--out", out],
-            "verify kneighbors": [],
-            "reproduce shell --runs 2": ["--offline", "--out", out],
+            "--help": ["--help"],
+            "compare wine": ["compare", "wine"],
+            "compare iris wine wdbc": ["compare", "iris", "wine", "wdbc", "--out=out"],
+            "predict, 100,000 rows of 16 in each file": ["predict", train, new, "--out=out.csv"],
+            "verify kneighbors": ["verify", "kneighbors"],
+            "reproduce shell --runs 2": ["reproduce", "shell", "--runs=2", "--offline"],
         }
         if folder:
-            commands["compare pendigits --folds 3"] = ["--data", str(folder), "--offline"]
+            more = ["--data", folder.resolve(), "--offline"]
+            commands["compare pendigits --folds 3"] = ["compare", "pendigits", "--folds=3", *more]
         jobs = {
-            f"refknn {command}": partial(_python, "-m", "refknn", *command.split(), *more)
-            for command, more in commands.items()
+            f"refknn {name}": partial(_python, "-m", "refknn", *map(str, arguments))
+            for name, arguments in commands.items()
         }
         seconds = best_times({IMPORT: partial(_python, "-c", IMPORT)} | jobs)
     ratios = {name: time / seconds[IMPORT] for name, time in seconds.items()}
@@ -52,19 +62,59 @@ def _commands(folder: Path | None) -> Table:
 
 
 def _reading() -> Table:
+    random = np.random.default_rng(0)
+
+    def numbers(n_rows: int, n_columns: int) -> pd.DataFrame:
+        return pd.DataFrame(random.normal(size=(n_rows, n_columns)).round(4)).add_prefix("x")
+
+    usual = numbers(60_000, 16)
+    words = pd.DataFrame(random.choice(["red", "green", "dark blue"], usual.shape)).add_prefix("w")
+    tables = {
+        "numbers": usual,
+        "ten times the rows": numbers(600_000, 16),
+        "numbers with gaps": usual.mask(random.random(usual.shape) < 0.1),
+        "wide": numbers(1000, 1000),
+        "numbers and words": usual.iloc[:, :12].join(words.iloc[:, :4]),
+        "with an id column": usual.rename_axis("id").reset_index(),
+        "words only": words,
+    }
     rows = []
     with TemporaryDirectory() as folder:
         path = Path(folder, "rows.csv")
-        for n_rows in (10_000, 100_000):
-            X, y, *_ = generated("gaussian", n_rows, 16, 0)
-            pd.DataFrame(X).add_prefix("x").assign(label=y).round(4).to_csv(path, index=False)
-            jobs = {"read_dataset": read_dataset, "pandas.read_csv": pd.read_csv}
-            seconds = best_times({name: partial(read, path) for name, read in jobs.items()})
-            rows.append({"rows": n_rows} | {f"{name}, s": time for name, time in seconds.items()})
+        for name, table in tables.items():
+            table.assign(label=random.choice(["oak", "elm"], len(table))).to_csv(path, index=False)
+            jobs = {
+                "ours": partial(read_dataset, path),
+                "pandas": partial(pd.read_csv, path),
+                "one thread": partial(_read_on_one_thread, path),
+            }
+            seconds = best_times(jobs, seconds=0.3, rounds=4)
+            rows.append(
+                {
+                    "table": name,
+                    "cells": table.size + len(table),
+                    "read_dataset, s": seconds["ours"],
+                }
+                | {"over pandas": seconds["ours"] / seconds["pandas"]}
+                | {"over pandas on one thread": seconds["ours"] / seconds["one thread"]}
+            )
+    ratios = [row["over pandas"] for row in rows]
     growth = rows[1]["read_dataset, s"] / rows[0]["read_dataset, s"]
     return Table(
         "Reading a CSV file",
-        "16 numeric features and a class. read_dataset also finds the layout and checks each row.",
+        "Each table also has a class. read_dataset finds the layout and checks each row too. "
+        f"pandas is {pd.__version__}, {'with' if find_spec('pyarrow') else 'without'} pyarrow, "
+        "which makes it several times faster on words. From version 3.1 it reads a large file on "
+        "several threads, and read_dataset uses one.",
         rows,
-        [Target("reading ten times the rows", 15, growth, at_most=True)],
+        [
+            Target("reading a million numbers, over pandas", 3, ratios[0], at_most=True),
+            Target("reading, over pandas, worst table", 3, max(ratios), at_most=True),
+            Target("reading ten times the rows", 15, growth, at_most=True),
+        ],
     )
+
+
+def _read_on_one_thread(path: Path) -> None:
+    with path.open("rb") as file:  # pandas shares out only a file that it opens itself
+        pd.read_csv(file)

@@ -47,7 +47,7 @@ def read_delimited(text: str, options: Options, separator: str | None = None) ->
     parser = _parser(layout, separator, labels, options)
 
     first = min(layout.rows)
-    body = text[sum(map(len, head[: first - 1])) :].rstrip("\n")
+    body = _from_line(text, head, first)
     lines, skipped = np.arange(first, first + body.count("\n") + 1), list(layout.skipped)
     columns = parser.parse(body, separator)
     if not _is_regular(columns, body, separator, len(lines)):
@@ -70,6 +70,14 @@ def read_delimited(text: str, options: Options, separator: str | None = None) ->
     if declarations:
         declarations.apply(sheet)
     return sheet
+
+
+def _from_line(text: str, head: list[str], line: int) -> str:
+    """The text from that line to its last that is not empty, in one copy, since it may be large."""
+    end = len(text)
+    while text[end - 1] == "\n":
+        end -= 1
+    return text[sum(map(len, head[: line - 1])) : end]
 
 
 def _separator(head: list[str], options: Options) -> str:
