@@ -43,7 +43,7 @@ def extension(source: Path) -> Extension:
     return Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
-        include_dirs=["refknn/fast/search", numpy.get_include()],
+        include_dirs=["refknn/fast/_simd", numpy.get_include()],
         extra_compile_args=FLAGS + level_flags(source.stem) + EXTRA_FLAGS,
         extra_link_args=EXTRA_FLAGS,
     )

@@ -9,8 +9,8 @@ from sklearn.datasets import load_iris
 from sklearn.neighbors import KNeighborsClassifier, RadiusNeighborsClassifier
 
 from refknn import InfluenceKNNClassifier, KNNClassifier, fast
+from refknn._checks.influence import INFLUENCES
 from refknn.estimators import influence as estimator_module
-from refknn.reference.influence import INFLUENCES
 
 REGIONS = [{"n_neighbors": 7}, {"n_neighbors": None}, {"radius": 0.8}]
 

@@ -13,7 +13,7 @@ from sklearn.datasets import load_iris, load_wine
 from sklearn.neighbors import NearestCentroid
 
 from refknn import ClusterPrototypeClassifier, KNNClassifier, fast, reference
-from refknn.fast.kmeans import schedule
+from refknn.fast.prototypes import schedule
 
 
 def normal(*shape, seed=0):

@@ -161,7 +161,7 @@ def test_the_cases_reach_each_way_of_searching(isa):
         (gaussian, (3100, 99), "ScreenedLeaves"),
         (low_rank, (3100, 99), "ShadowedLeaves"),
     ]:
-        assert type(fast.Index(kind(rng, shape))._leaves).__name__ == leaves
+        assert type(fast.Index(kind(rng, shape))._search._leaves).__name__ == leaves
     index = fast.Index(gaussian(rng, (4000, 8)))
     index.kneighbors(np.zeros((1, 8)), 1)
     assert index._exact is None

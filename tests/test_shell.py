@@ -6,8 +6,8 @@ import pytest
 from scipy.spatial.distance import cdist, pdist
 
 from refknn import AdaptiveShellNeighborsClassifier, KNNClassifier, ShellNeighborsClassifier, fast
+from refknn._checks.shell import SIDE_TIES
 from refknn.estimators import shell as estimator_module
-from refknn.reference.shell import SIDE_TIES
 from refknn.verify.comparisons import plain
 
 MODELS = [ShellNeighborsClassifier, AdaptiveShellNeighborsClassifier]

@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from refknn import KNNClassifier
-from refknn.fast.threads import run_chunks, thread_count
+from refknn.fast._core.threads import run_chunks, thread_count
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and interval timers")
 

@@ -33,7 +33,7 @@ from refknn import (
     validation_scores,
 )
 from refknn.estimators import base
-from refknn.fast import replay
+from refknn.fast._core import replay
 
 # A small grid with a far row: ties, repeated rows with other labels, and empty radii.
 rng = np.random.default_rng(0)

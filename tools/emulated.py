@@ -8,7 +8,7 @@ FLAGS = "-O1 -mno-avx512f -Wno-psabi"
 
 if __name__ == "__main__":
     with copy_of(ROOT) as copy:
-        search = copy / "refknn/fast/search"
+        search = copy / "refknn/fast/_simd"
         # The first such line is in the header's AVX-512 branch.
         header, emulation = search / "vectors.h", f'"{copy}/tools/avx512.h"'
         header.write_text(header.read_text().replace("<immintrin.h>", emulation, 1))

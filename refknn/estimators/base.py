@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Bunch
 
-from ..reference import checks
+from .. import _checks as checks
 from .inputs import Floats, Integers, encode_labels, query_rows, training_rows
 
 # Raise this, and migrate in __setstate__, whenever a stored attribute changes name or meaning.

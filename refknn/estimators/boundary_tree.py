@@ -5,8 +5,10 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import Bunch
 
-from ..reference import boundary_checks, checks, evidence_checks
-from ..reference.boundary_checks import MOST_TREES
+from .. import _checks as checks
+from .._checks import boundary_tree as boundary_checks
+from .._checks import evidence as evidence_checks
+from .._checks.boundary_tree import MOST_TREES
 from .base import atomic, records
 from .growing import GrowingTrees
 from .inputs import Floats

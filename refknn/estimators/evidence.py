@@ -7,7 +7,8 @@ import numpy as np
 from scipy.optimize import minimize
 from sklearn.utils import Bunch
 
-from ..reference import checks, evidence_checks
+from .. import _checks as checks
+from .._checks import evidence as evidence_checks
 from .base import atomic, records
 from .inputs import Floats, Integers
 from .masses import MassClassifier

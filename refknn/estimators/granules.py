@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch
 
-from ..reference import checks
-from ..reference.granules import RANKINGS
+from .. import _checks as checks
+from .._checks.granules import RANKINGS
 from .base import Classifier, records
 from .inputs import Floats, Integers, query_rows
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.utils import Bunch, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from ..reference import checks
+from .. import _checks as checks
 from .base import Classifier
 from .inputs import Floats, Integers, encode_labels, query_rows
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from sklearn.utils import Bunch
 
-from ..fast import arrays
-from ..reference import checks
-from ..reference.influence import INFLUENCES
+from .. import _checks as checks
+from .._checks.influence import INFLUENCES
+from ..fast._core import arrays
 from .base import Classifier, atomic, records
 from .inputs import Floats, Integers
 from .neighbors import NearestRows

@@ -13,8 +13,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 from sklearn.utils.validation import validate_data as sklearn_validate
 
-from ..fast.threads import run_chunks
-from ..reference import checks
+from .. import _checks as checks
+from ..fast._core.threads import run_chunks
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]

@@ -7,7 +7,7 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils import Bunch
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted
 
-from ..reference import checks
+from .. import _checks as checks
 from .base import Classifier, Model, atomic, records
 from .inputs import Floats, Integers, query_rows, require_target
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..fast import unit_rows
-from ..fast.replay import ReplayedGranuleIndex, ReplayedIndex, numbered
+from ..fast._core.replay import ReplayedGranuleIndex, ReplayedIndex, numbered
 from .evidence import EvidentialKNNClassifier
 from .granules import GranuleClassifier, NeighborhoodClassifier, SequentialNeighborhoodClassifier
 from .influence import InfluenceKNNClassifier

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import column_or_1d
 
-from ..fast import arrays
-from ..reference import checks
+from .. import _checks as checks
+from ..fast._core import arrays
 from . import nominal
 from .inputs import Floats, Integers, encode_labels, require_target
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import Bunch
 
-from ..reference import checks
-from ..reference.shell import DENSITY_BANDS, K_STEPS, check_bands
+from .. import _checks as checks
+from .._checks.shell import DENSITY_BANDS, K_STEPS, check_bands
 from .base import Classifier, records
 from .inputs import Floats, Integers
 from .neighbors import NearestRows

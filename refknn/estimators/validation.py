@@ -12,7 +12,7 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import LeaveOneOut, check_cv
 from sklearn.utils import Bunch, Tags, _safe_indexing, get_tags, indexable
 
-from ..reference import checks
+from .. import _checks as checks
 from .folds import Fold, Sweep
 from .inputs import require_target
 

@@ -11,10 +11,10 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
+from .. import _checks as checks
 from ..estimators import nominal
 from ..estimators.base import atomic
 from ..estimators.inputs import Floats, Integers
-from ..reference import checks
 from .dataset import Dataset
 from .frames import as_frame, factorized, match_columns, values_of
 from .wording import some_names

@@ -10,9 +10,9 @@ from sklearn.utils import check_random_state, check_X_y
 from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
+from .. import _checks as checks
 from ..estimators.growing import GrowingTrees
 from ..estimators.opinions import opinion_table
-from ..reference import checks
 
 # SD has 2 to this power rows.
 MOST_SD_FEATURES = 22

@@ -1,13 +1,9 @@
 """The reference's twin in Cython: the same names, arguments and results, as NumPy arrays."""
 
-from .boundary_rules import *
 from .boundary_tree import *
-from .decisions import *
 from .evidence import *
-from .granule_index import *
 from .granules import *
 from .influence import *
-from .mass_functions import *
 from .neighbors import *
 from .prototypes import *
 from .search import instruction_set as instruction_set

@@ -3,8 +3,9 @@
 import math
 from typing import Any
 
-from . import checks
-from .checks import LARGEST_VALUE, Matrix
+from .. import _checks as checks
+from .._checks import LARGEST_VALUE, Matrix
+from .._checks.influence import check_curve
 from .neighbors import farthest, mean_distance, subsample
 
 __all__ = [
@@ -21,8 +22,6 @@ __all__ = [
     "square_influence",
     "uniform_influence",
 ]
-
-INFLUENCES = ("uniform", "linear", "square", "exponential")
 
 
 def influence_scores(
@@ -168,15 +167,6 @@ class Influence:
     def __call__(self, query: list[float], distances: list[float], rows: list[int]) -> list[float]:
         labels, weights = [self.labels[i] for i in rows], [self.weights[i] for i in rows]
         return influence_vote([distances], [labels], self.n_classes, *self.curve, [weights])[0]
-
-
-def check_curve(influence: Any, d_max: Any, decay: Any) -> tuple[str, float | None, float]:
-    """The name of an influence and its two constants."""
-    return (
-        checks.choice(influence, "influence", INFLUENCES),
-        None if d_max is None else checks.number(d_max, "d_max", 0),
-        checks.number(decay, "decay", 0),
-    )
 
 
 def _distances(distances: Any) -> Matrix:

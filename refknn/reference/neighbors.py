@@ -3,8 +3,8 @@
 import math
 from typing import Any, Protocol
 
-from . import checks
-from .checks import LARGEST_VALUE, Matrix
+from .. import _checks as checks
+from .._checks import LARGEST_VALUE, Matrix
 
 __all__ = [
     "Index",

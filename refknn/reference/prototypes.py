@@ -4,8 +4,9 @@ import math
 from numbers import Real
 from typing import Any
 
-from . import checks
-from .checks import Matrix
+from .. import _checks as checks
+from .._checks import Matrix
+from .._checks.prototypes import MAX_ITER
 from .neighbors import kneighbors, squared_distance
 
 __all__ = [
@@ -18,8 +19,6 @@ __all__ = [
     "roulette",
     "seed_probabilities",
 ]
-
-MAX_ITER = 300
 
 
 def cluster_counts(

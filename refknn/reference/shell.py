@@ -1,12 +1,12 @@
 """Shell neighbours, with a fixed k and with one that adapts (specs/shell.md)."""
 
 import math
-from itertools import pairwise
 from numbers import Real
 from typing import Any
 
-from . import checks
-from .checks import Matrix
+from .. import _checks as checks
+from .._checks import Matrix
+from .._checks.shell import DENSITY_BANDS, K_STEPS, NEGLIGIBLE, SIDE_TIES, check_bands
 from .neighbors import Index, mean, pair_distances, squared_distance, subsample, vote
 
 __all__ = [
@@ -23,11 +23,6 @@ __all__ = [
     "unit_rows",
 ]
 
-SIDE_TIES = ("all", "first")
-DENSITY_BANDS = (0.5, 0.75, 1.25, 1.5)
-K_STEPS = (4, 2, 0, -2, -4)
-# A share of a row's largest value below this is no part of its direction.
-NEGLIGIBLE = 1e-100
 
 Lists = list[list[int]]
 
@@ -191,20 +186,6 @@ class Shell:
 
     def _vote(self, rows: list[int]) -> list[float]:
         return vote([[self.labels[i] for i in rows]], self.n_classes)[0]
-
-
-def check_bands(density_bands: Any, k_steps: Any) -> tuple[list[float], list[int]]:
-    """Rising edges, and one step for each of the bands that they make."""
-    edges = checks.numbers(density_bands, "density_bands", None, 0)
-    if any(low >= high for low, high in pairwise(edges)):
-        raise ValueError(f"density_bands must rise, but they are {edges}")
-    steps = checks.integers(k_steps, "k_steps", None, -(2**31), 2**31)
-    if len(steps) != len(edges) + 1:
-        raise ValueError(
-            f"k_steps must have one more value than density_bands, {len(edges) + 1}, "
-            f"not {len(steps)}"
-        )
-    return edges, steps
 
 
 def _sides(X: Matrix, query: list[float], side_ties: str) -> set[int]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import refknn
 
-from ..reference import checks
+from .. import _checks as checks
 from .comparisons import Raised, difference, plain
 from .leniency import excuses
 from .searching import smallest_failure

@@ -9,7 +9,7 @@ from joblib import Parallel, delayed
 
 import refknn
 
-from ..reference import checks
+from .. import _checks as checks
 from ..workers import end_with
 from .checker import check_fast
 from .equations import equations

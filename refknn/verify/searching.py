@@ -9,7 +9,7 @@ from hypothesis import seed as with_seed
 from hypothesis.errors import Flaky
 from hypothesis.strategies import SearchStrategy
 
-from ..reference import checks
+from .. import _checks as checks
 from .comparisons import Raised
 from .table import Case
 from .trimming import trimmed

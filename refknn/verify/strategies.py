@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from ..reference.checks import Matrix
+from .._checks import Matrix
 from ..reference.neighbors import squared_distance
 
 SMALL = 8

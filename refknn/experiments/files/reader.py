@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from ...reference import checks
+from ... import _checks as checks
 from ..dataset import Dataset
 from .formats import read_sheet
 from .new_rows import read_new_rows

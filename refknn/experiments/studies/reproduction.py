@@ -10,7 +10,7 @@ from typing import Self
 
 import pandas as pd
 
-from ...reference import checks
+from ... import _checks as checks
 from ..catalog import UnavailableError, load_dataset
 from ..frames import EXACT_FLOATS
 from ..runner import VERSIONS, Runner

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats
+from .._core.arrays import Floats
 
 Codes = NDArray[np.int16]
 

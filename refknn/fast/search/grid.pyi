@@ -1,4 +1,4 @@
-from ..arrays import Floats
+from .._core.arrays import Floats
 from .tree import Tree
 
 def choose_grid(tree: Tree, steps: float) -> tuple[Floats, float] | None: ...

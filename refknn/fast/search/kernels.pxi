@@ -8,8 +8,8 @@ from libc.stdint cimport INT16_MAX, INT32_MAX, int16_t, int32_t, int64_t, uint32
 from libc.stdlib cimport free
 from libc.string cimport memcmp, memcpy, memset
 
-from ..rule cimport Neighbors, Rule
-from ..threads cimport Job
+from .._core.rule cimport Neighbors, Rule
+from .._core.threads cimport Job
 from .tree cimport Node, Tree, allocate
 
 import numpy as np
@@ -25,7 +25,7 @@ cdef enum:
     MOST_ROWS_AT_ONCE = 256
     BYTES_AT_ONCE = 20_000
 
-include "vectors.pxi"
+include "../_simd/vectors.pxi"
 include "sorting.pxi"
 include "shortlist.pxi"
 include "leaves.pxi"

@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from ..arrays import Floats, Integers
-from ..threads import run_chunks
-from .levels import kernels
+from .._core.arrays import Floats, Integers
+from .._core.threads import run_chunks
+from .._simd.levels import kernels
 from .tree import Tree
 
 
@@ -28,7 +28,7 @@ def triangle(X: Floats, n_jobs: int | None) -> Floats:
 def _squared_to_first_rows(
     X: Floats, queries: Floats, starts: Integers, n_jobs: int | None
 ) -> Floats:
-    leaves = kernels().ExactLeaves(Tree(X, len(X), n_jobs), n_jobs)
+    leaves = kernels("refknn.fast.search").ExactLeaves(Tree(X, len(X), n_jobs), n_jobs)
     out = np.empty(starts[-1])
     work = partial(leaves.write_squared, queries, starts, out)
     run_chunks(work, len(queries), len(X) * (1 + X.shape[1] / 12), n_jobs, least=8)

@@ -1,7 +1,7 @@
 from typing import final
 
-from ..arrays import Floats
-from ..threads import Job
+from .._core.arrays import Floats
+from .._core.threads import Job
 
 @final
 class Builder(Job): ...

@@ -6,7 +6,7 @@ from libc.stdint cimport int32_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcmp
 
-from ..threads cimport Job
+from .._core.threads cimport Job
 
 import numpy as np
 

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from ... import reference
-from ...reference.evidence_checks import RULES, MassFunction
+from ..._checks.evidence import RULES, MassFunction
 from ..comparisons import CLOSE
 from ..strategies import counts, labelled_points, lengths, options, picks, seeds, tables
 from ..table import Case, EstimatorRow, Row

@@ -3,9 +3,8 @@
 from hypothesis import strategies as st
 
 from ... import reference
-from ...reference.checks import Matrix
-from ...reference.granule_index import DISTANCES
-from ...reference.granules import RANKINGS
+from ..._checks import Matrix
+from ..._checks.granules import DISTANCES, RANKINGS
 from ..strategies import counts, labels, options, picks, points, radii
 from ..table import Case, EstimatorRow, Row
 from .neighbors import distance_steps

@@ -3,7 +3,7 @@
 from hypothesis import strategies as st
 
 from ... import reference
-from ...reference.influence import INFLUENCES
+from ..._checks.influence import INFLUENCES
 from ..comparisons import CLOSE
 from ..strategies import counts, labelled_points, lengths, options, picks, points, radii, tables
 from ..table import Case, EstimatorRow, Row

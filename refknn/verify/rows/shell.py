@@ -3,7 +3,7 @@
 from hypothesis import strategies as st
 
 from ... import reference
-from ...reference.shell import SIDE_TIES
+from ..._checks.shell import SIDE_TIES
 from ..strategies import (
     counts,
     labelled_points,

@@ -1,0 +1,53 @@
+"""Checks of the boundary trees' arguments, for both backends."""
+
+from typing import Any
+
+from .. import _checks as checks
+from . import evidence as evidence_checks
+
+MOST_TREES = 5000
+# B3 only asks whether two labels are equal, so it need not be told the number of classes.
+ANY_CLASSES = 2**31 - 1
+STORED = ("points", "labels", "uncertainty", "reliabilities", "indices")
+LARGEST_PENALTY = 1000
+# A sum of distances up to this one cannot overflow.
+LARGEST_DISTANCE = 1e200
+
+
+def walk(max_children: Any, full_node: Any, entropy_penalty: Any) -> tuple[int, bool, float]:
+    """The most children, whether a walk may stay at a node that has so many, and the penalty."""
+    return (
+        checks.integer(max_children, "max_children", 1),
+        checks.choice(full_node, "full_node", ("descend", "stay")) == "stay",
+        penalty(entropy_penalty),
+    )
+
+
+def penalty(entropy_penalty: Any) -> float:
+    return checks.number(entropy_penalty, "entropy_penalty", 0, LARGEST_PENALTY)
+
+
+def parents(values: Any) -> list[int]:
+    """The parents of a tree's nodes: -1 for the root, and then an earlier node for each."""
+    listed = checks.integers(values, "parents", None, -1)
+    if listed[:1] != [-1]:
+        raise ValueError("parents must begin with -1, for the root")
+    for node in range(1, len(listed)):
+        checks.integer(listed[node], f"parents[{node}]", 0, node - 1)
+    return listed
+
+
+def square(lengths: list[int]) -> None:
+    """The rows of ``uniforms`` have these lengths, and there is one row a tree."""
+    checks.integer(len(lengths), "the number of trees", 1, MOST_TREES)
+    if set(lengths) != {len(lengths)}:
+        raise ValueError("uniforms has the wrong shape: it must be square, with one row a tree")
+
+
+def path_gamma(gamma: Any, n_classes: int) -> tuple[list[float], bool]:
+    """One rate a class, and whether the rates apply to the relative distances of B8."""
+    if isinstance(gamma, str):
+        if gamma != "auto":
+            raise ValueError(f"gamma must be 'auto', a number or one a class, not {gamma!r}")
+        return [1.0] * n_classes, True
+    return evidence_checks.given_gamma(gamma, n_classes), False

@@ -1,0 +1,3 @@
+"""The default of k-means that both backends share."""
+
+MAX_ITER = 300

@@ -1,0 +1,26 @@
+"""The shell neighbours' defaults, and checks of their arguments."""
+
+from itertools import pairwise
+from typing import Any
+
+from .. import _checks as checks
+
+SIDE_TIES = ("all", "first")
+DENSITY_BANDS = (0.5, 0.75, 1.25, 1.5)
+K_STEPS = (4, 2, 0, -2, -4)
+# A share of a row's largest value below this is no part of its direction.
+NEGLIGIBLE = 1e-100
+
+
+def check_bands(density_bands: Any, k_steps: Any) -> tuple[list[float], list[int]]:
+    """Rising edges, and one step for each of the bands that they make."""
+    edges = checks.numbers(density_bands, "density_bands", None, 0)
+    if any(low >= high for low, high in pairwise(edges)):
+        raise ValueError(f"density_bands must rise, but they are {edges}")
+    steps = checks.integers(k_steps, "k_steps", None, -(2**31), 2**31)
+    if len(steps) != len(edges) + 1:
+        raise ValueError(
+            f"k_steps must have one more value than density_bands, {len(edges) + 1}, "
+            f"not {len(steps)}"
+        )
+    return edges, steps

@@ -1,0 +1,1 @@
+"""What every topic builds on: arrays, threads, rules and neighbours."""

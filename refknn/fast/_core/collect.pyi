@@ -1,0 +1,14 @@
+from .arrays import Floats, Integers
+from .rule import Rule
+
+class Count(Rule):
+    def __init__(self) -> None: ...
+
+class Keep(Rule):
+    def __init__(
+        self, distances: Floats, rows: Integers, starts: Integers | None = None
+    ) -> None: ...
+
+def keep_within(
+    starts: Integers, distances: Floats, rows: Integers, radii: Floats
+) -> tuple[Integers, Floats, Integers]: ...

@@ -1,0 +1,69 @@
+"""The base of all decision rules."""
+
+from libc.stdint cimport INT32_MAX, int32_t
+from libc.string cimport memcpy
+
+import numpy as np
+
+from .threads import run_chunks
+
+
+cdef class Rule:
+    """Turns one query's neighbours into a row of numbers, for `Index.decide`."""
+
+    def __cinit__(self):
+        self.n_rows = self.n_features = -1
+
+    cdef void decide(self, Neighbors* found, double* out) noexcept nogil:
+        pass
+
+    def require_fit(self, Py_ssize_t n_rows, Py_ssize_t n_features):
+        """Refuse to run on other data than the rule was made for."""
+        if 0 <= self.n_rows < n_rows:
+            raise ValueError(f"the rule knows {self.n_rows} rows, not {n_rows}")
+        if self.n_features not in (-1, n_features):
+            raise ValueError(f"the rule has {self.n_features} features, not {n_features}")
+
+    def apply(
+        self,
+        const Py_ssize_t[::1] starts not None,
+        const double[::1] distances=None,
+        n_jobs=-1,
+        const Py_ssize_t[::1] rows=None,
+        const double[:, ::1] points=None,
+        Py_ssize_t most=INT32_MAX,
+    ):
+        """Decide on neighbours that are known: query i's are from starts[i] to starts[i + 1].
+
+        Only the first ``most`` of each count. Without ``rows``, a neighbour's row is its position.
+        The caller vouches that the arrays fit each other and the rule.
+        """
+        cdef Py_ssize_t n_queries = starts.shape[0] - 1, total = starts[n_queries]
+        if rows is None and total > INT32_MAX:
+            raise ValueError(f"{total} neighbours in one call are too many: pass them in batches")
+        result = np.zeros((n_queries, self.width))
+        cdef double[:, ::1] out = result
+
+        def work(Py_ssize_t start, Py_ssize_t stop):
+            cdef Py_ssize_t i, j, first, longest = 0
+            cdef Neighbors found
+            for i in range(start, stop):
+                longest = max(longest, min(starts[i + 1] - starts[i], most))
+            cdef int32_t[::1] its_rows = np.empty(longest + 1, np.int32)
+            cdef double[::1] its_distances = np.zeros(longest + 1)
+            found.point = found.squared = NULL
+            found.rows, found.distances = &its_rows[0], &its_distances[0]
+            with nogil:
+                for i in range(start, stop):
+                    first = starts[i]
+                    found.query, found.count = i, min(starts[i + 1] - first, most)
+                    if points is not None:
+                        found.point = &points[i, 0]
+                    for j in range(found.count):
+                        its_rows[j] = <int32_t>(first + j if rows is None else rows[first + j])
+                    if distances is not None and found.count and not self.only_counts:
+                        memcpy(found.distances, &distances[first], 8 * found.count)
+                    self.decide(&found, &out[i, 0])
+
+        run_chunks(work, n_queries, 10 + 5 * min(most, total // max(n_queries, 1)), n_jobs)
+        return result

@@ -1,0 +1,1 @@
+"""Vector instructions: the primitives, what the processor has, and the choice of kernels."""

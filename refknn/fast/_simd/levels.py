@@ -1,0 +1,32 @@
+"""Picks the kernels that are compiled for this processor."""
+
+import os
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
+
+from .processor import instruction_sets
+
+AVAILABLE = instruction_sets()
+
+
+def instruction_set() -> str:
+    """The level that new indexes use: ``REFKNN_ISA`` if that is set, else the widest available."""
+    level = os.environ.get("REFKNN_ISA") or AVAILABLE[-1]
+    if level not in AVAILABLE:
+        raise ValueError(
+            f"REFKNN_ISA is {level!r}, but this processor can run only {', '.join(AVAILABLE)}"
+        )
+    return level
+
+
+def kernels(package: str) -> ModuleType:
+    """The package's module for that level or, if it has none, for the widest below it."""
+    return _load(package, instruction_set())
+
+
+@cache
+def _load(package: str, level: str) -> ModuleType:
+    names = (f"{package}.{it}" for it in reversed(AVAILABLE[: AVAILABLE.index(level) + 1]))
+    return import_module(next(filter(find_spec, names)))

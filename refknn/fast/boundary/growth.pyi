@@ -1,3 +1,0 @@
-from ..threads import Job
-
-class Growth(Job): ...

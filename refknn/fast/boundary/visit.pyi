@@ -1,6 +1,0 @@
-from typing import final
-
-from ..threads import Job
-
-@final
-class Visit(Job): ...

@@ -1,0 +1,4 @@
+"""Boundary trees and forests."""
+
+from .decisions import *
+from .walks import *

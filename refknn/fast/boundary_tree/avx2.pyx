@@ -1,0 +1,3 @@
+# There is no wider level: it would gain nothing, since a node has few children.
+
+include "walk.pxi"

@@ -1,0 +1,70 @@
+"""How the nodes that a query meets decide its class (specs/uncertain-labels.md)."""
+
+from typing import Any
+
+import numpy as np
+
+from ... import _checks as checks
+from ..._checks import evidence as evidence_checks
+from ..._checks.boundary_tree import LARGEST_DISTANCE
+from ..._checks.evidence import SMALLEST_RELIABILITY
+from .._core import arrays
+from .._core.arrays import Floats, Integers, Rows
+from . import rules
+from .rules import ForestVote, PathEvidence
+
+__all__ = [
+    "ForestVote",
+    "PathEvidence",
+    "forest_vote",
+    "forest_weights",
+    "path_evidence",
+    "relative_distances",
+]
+
+
+def forest_weights(distances: Any) -> list[Floats]:
+    """Equation B6: for each query, the weight of each tree's last node."""
+    distances = arrays.number_rows(distances, "distances", 0)
+    return arrays.split(Rows(rules.weigh_rows(*distances), distances.starts))
+
+
+def forest_vote(distances: Any, labels: Any, n_classes: int, *, n_jobs: int | None = -1) -> Floats:
+    """Equation B7: for each query, the weight that the trees' last nodes give to each class."""
+    n_classes = checks.integer(n_classes, "n_classes", 1)
+    distances = arrays.number_rows(distances, "distances", 0)
+    labels = arrays.integer_rows(labels, "labels", 0, n_classes - 1)
+    arrays.same_shape(distances=distances, labels=labels)
+    return ForestVote(n_classes, labels.values).apply(labels.starts, distances.values, n_jobs)
+
+
+def relative_distances(distances: Any) -> list[Floats]:
+    """Equation B8: each path's distances over their mean, to which ``gamma="auto"`` applies 1."""
+    distances = arrays.number_rows(distances, "distances", 0, LARGEST_DISTANCE)
+    return arrays.split(Rows(rules.relate_rows(*distances), distances.starts))
+
+
+def path_evidence(
+    distances: Any,
+    labels: Any,
+    n_classes: int,
+    gamma: Any = "auto",
+    alpha: float = 0.95,
+    beta: float = 2,
+    reliabilities: Any = None,
+    *,
+    n_jobs: int | None = -1,
+) -> tuple[Floats, Integers]:
+    """Equation B9: for each path, the masses of the classes and the frame; and its class."""
+    n_classes = checks.integer(n_classes, "n_classes", 1)
+    distances = arrays.number_rows(distances, "distances", 0, LARGEST_DISTANCE)
+    labels = arrays.integer_rows(labels, "labels", 0, n_classes - 1)
+    arrays.same_shape(distances=distances, labels=labels)
+    if reliabilities is not None:
+        rows = arrays.number_rows(reliabilities, "reliabilities", SMALLEST_RELIABILITY, 1)
+        arrays.same_shape(labels=labels, reliabilities=rows)
+        reliabilities = rows.values
+    rule = PathEvidence(n_classes, gamma, alpha, beta, labels.values, reliabilities)
+    evidence_checks.some_neighbors(np.diff(labels.starts).min(initial=1))
+    result = rule.apply(labels.starts, distances.values, n_jobs)
+    return result[:, :-1], result[:, -1].astype(np.intp)

@@ -1,0 +1,3 @@
+from .._core.threads import Job
+
+class Growth(Job): ...

@@ -1,0 +1,318 @@
+"""Boundary trees over one store of rows: learning, deciding, and undoing."""
+
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from cpython.pycapsule cimport PyCapsule_GetPointer
+
+from threading import Lock
+from time import perf_counter, sleep
+
+import numpy as np
+
+from ..._checks import boundary_tree as boundary_checks
+from ... import _checks as checks
+from ..._checks.boundary_tree import STORED
+from ..._checks.evidence import SMALLEST_RELIABILITY
+from .._core import arrays
+from .._simd.levels import kernels
+from .._core.collect import Count, Keep
+from .._core.threads import SECONDS_A_CHUNK
+
+from .._core.rule cimport Rule
+from .growth cimport Growth
+from .layout cimport VALUES_A_BLOCK, Ground, Tree, Walk
+from .nodes cimport attach, cut_back, nodes_before, renumber, reserve
+from .rules cimport NodeRule
+from .store cimport Store
+from .visit cimport Visit
+
+cdef Py_ssize_t VALUES_IN_CACHE = 2**17
+
+
+cdef class BoundaryTrees:
+    """One tree, or with a square table of ``uniforms`` a forest, and the rows that they keep."""
+
+    cdef NodeRule rule
+    cdef Store store
+    cdef Tree* trees
+    cdef Py_ssize_t n_trees
+    cdef const double[:, ::1] uniforms
+    cdef Ground ground
+    cdef Walk walk
+    # Learning moves memory, so it holds the lock and waits for the readers to leave.
+    cdef object lock
+    cdef Py_ssize_t readers
+
+    def __init__(
+        self,
+        NodeRule rule not None,
+        Py_ssize_t n_features,
+        max_children,
+        full_node,
+        entropy_penalty=0.0,
+        uniforms=((0.0,),),
+    ):
+        self.ground.max_children, self.ground.stays_when_full, self.ground.entropy_penalty = (
+            boundary_checks.walk(max_children, full_node, entropy_penalty)
+        )
+        self.ground.n_features = checks.integer(n_features, "n_features", 1)
+        if rule.labels is not None:
+            raise ValueError("the rule already has labels: give these trees a new one")
+        self.rule, self.store, self.lock = rule, Store(n_features), Lock()
+        self.follow_store()
+        uniforms = arrays.number_rows(uniforms, "uniforms", 0, 1)
+        boundary_checks.square(np.diff(uniforms.starts).tolist())
+        self.uniforms = arrays.table(uniforms, "uniforms").copy()
+        self.trees = <Tree*>PyMem_Calloc(self.uniforms.shape[0], sizeof(Tree))
+        if self.trees == NULL:
+            raise MemoryError("no memory is left for the trees")
+        self.n_trees = self.uniforms.shape[0]
+        self.walk = <Walk>PyCapsule_GetPointer(kernels("refknn.fast.boundary_tree").WALK, NULL)
+
+    def __dealloc__(self):
+        cdef Py_ssize_t t
+        for t in range(self.n_trees):
+            PyMem_Free(self.trees[t].nodes)
+            PyMem_Free(self.trees[t].children)
+        PyMem_Free(self.trees)
+
+    @property
+    def n_stored(self):
+        return self.store.size
+
+    @property
+    def n_nodes(self):
+        return sum([self.trees[t].size for t in range(self.planted())])
+
+    @property
+    def height(self):
+        return self.tallest()
+
+    def stored_rows(self):
+        """The columns of the rows that are kept, by name."""
+        size = self.store.size
+        return {name: np.asarray(getattr(self.store, name))[:size] for name in STORED}
+
+    def links(self):
+        """For each tree, each node's stored row; and for each tree, each node's parent."""
+        cdef Py_ssize_t t, i
+        cdef Py_ssize_t[:, ::1] both
+        tables = []
+        with self.lock:
+            for t in range(self.planted()):
+                tables.append(np.empty((2, self.trees[t].size), np.intp))
+                both = tables[t]
+                for i in range(self.trees[t].size):
+                    both[0, i] = self.trees[t].nodes[i].row
+                    both[1, i] = self.trees[t].nodes[i].parent
+        return [table[0] for table in tables], [table[1] for table in tables]
+
+    def restore(self, points, labels, uncertainty, reliabilities, indices, rows, parents):
+        """Fill new trees with copies of what `stored_rows` and `links` gave."""
+        cdef Py_ssize_t t, i, n = len(points)
+        cdef const Py_ssize_t[::1] row, parent
+        checks.integer(self.store.size, "the number of rows already stored", high=0)
+        points, labels, uncertainty, reliabilities = self.check_rows(
+            points, labels, uncertainty, reliabilities
+        )
+        count = min(self.n_trees, n)
+        parents = [check_parents(parents[t]) for t in range(count)]
+        rows = [arrays.integers(rows[t], "rows", len(parents[t]), 0, n - 1) for t in range(count)]
+        indices = arrays.integers(indices, "indices", n)
+        for t in range(count):
+            row, parent = rows[t], parents[t]
+            reserve(self.trees + t, parent.shape[0])
+            for i in range(parent.shape[0]):
+                attach(self.trees + t, row[i], parent[i])
+        self.store.append(points, labels, uncertainty, reliabilities, np.arange(n), 0)
+        np.asarray(self.store.indices)[:n] = indices
+        self.follow_store()
+
+    def learn(
+        self,
+        X,
+        labels,
+        uncertainty=None,
+        reliabilities=None,
+        *,
+        order=None,
+        first_index=0,
+        n_jobs=-1,
+    ):
+        """Offer the rows of X to every tree, in the given order."""
+        X, labels, uncertainty, reliabilities = self.check_rows(
+            X, labels, uncertainty, reliabilities
+        )
+        cdef Py_ssize_t n = len(X), start = 0, stop, mark
+        if order is not None:
+            order = arrays.integers(order, "order", n, 0, n - 1)
+        cdef double block = 16
+        cdef double largest = min(2048, max(256, VALUES_A_BLOCK // self.ground.n_features))
+        with self.lock:
+            self.wait_for_readers()
+            while start < n:
+                began, mark = perf_counter(), self.store.size
+                stop = min(n, start + (self.n_trees - mark if mark < self.n_trees else <int>block))
+                chosen = np.arange(start, stop) if order is None else order[start:stop]
+                self.store.append(X, labels, uncertainty, reliabilities, chosen, first_index)
+                self.follow_store()
+                if mark < self.n_trees:
+                    self.plant(n_jobs)
+                else:
+                    self.grow(mark, None, n_jobs)
+                    self.drop_unused(mark)
+                # Blocks follow the clock and the height, so that Ctrl-C lands in deep trees too.
+                block *= min(4, 5 * SECONDS_A_CHUNK / (perf_counter() - began + 1e-9))
+                block, start = max(1, min(block, largest, 2e8 / self.nanoseconds_a_walk())), stop
+
+    def rewind(self, Py_ssize_t n_stored):
+        """Forget all that was learnt since ``n_stored`` had this value."""
+        cdef Py_ssize_t t
+        with self.lock:
+            self.wait_for_readers()
+            if 0 <= n_stored < self.store.size:
+                self.store.size = n_stored
+                if n_stored < self.n_trees:
+                    return self.plant(1)
+                for t in range(self.n_trees):
+                    cut_back(self.trees + t, nodes_before(self.trees + t, n_stored))
+
+    def scores(self, queries, *, n_jobs=-1):
+        """The rule's row for each query."""
+        queries = self.check_queries(queries)
+        out = np.zeros((len(queries), self.rule.width))
+        self.decide(queries, n_jobs, out, None)
+        return out
+
+    def best_classes(self, queries, *, n_jobs=-1):
+        """The rule's winning class for each query."""
+        queries = self.check_queries(queries)
+        best = np.empty(len(queries), np.intp)
+        self.decide(queries, n_jobs, None, best)
+        return best
+
+    def trace(self, queries, bint whole_path, *, n_jobs=-1):
+        """For each query: distances, stored rows, and the number of comparisons.
+
+        The nodes are those of the first tree's path, or else each tree's last.
+        """
+        queries = self.check_queries(queries)
+        counts, comparisons = np.zeros((len(queries), 1)), np.zeros(len(queries), np.intp)
+        self.begin_reading()
+        try:
+            if whole_path:
+                self.visit(Count(), True, queries, n_jobs, counts, None, None)
+            else:
+                counts += self.planted()
+            starts = np.concatenate([[0], counts[:, 0].cumsum()]).astype(np.intp)
+            distances, rows = np.empty(starts.max()), np.empty(starts.max(), np.intp)
+            keep = Keep(distances, rows, starts)
+            self.visit(keep, whole_path, queries, n_jobs, counts, None, comparisons)
+        finally:
+            self.readers -= 1
+        return *[arrays.split(arrays.Rows(it, starts)) for it in (distances, rows)], comparisons
+
+    cdef check_rows(self, X, labels, uncertainty, reliabilities):
+        X = arrays.matrix(X, "X", self.ground.n_features)
+        labels = arrays.integers(labels, "labels", len(X), 0, self.rule.n_classes - 1)
+        if uncertainty is not None:
+            uncertainty = arrays.numbers(uncertainty, "uncertainty", len(X), 0, 1)
+        if reliabilities is not None:
+            reliabilities = arrays.numbers(
+                reliabilities, "reliabilities", len(X), SMALLEST_RELIABILITY, 1
+            )
+        return X, labels, uncertainty, reliabilities
+
+    cdef check_queries(self, queries):
+        checks.enough_rows(1, self.store.size)
+        return arrays.matrix(queries, "queries", self.ground.n_features)
+
+    cdef Py_ssize_t planted(self) noexcept nogil:
+        return min(self.n_trees, self.store.size)
+
+    cdef Py_ssize_t tallest(self) noexcept nogil:
+        cdef Py_ssize_t t, height = 0
+        for t in range(self.planted()):
+            height = max(height, self.trees[t].height)
+        return height
+
+    cdef double nanoseconds_a_walk(self) noexcept:
+        return (self.tallest() + 1) * (20 + self.ground.n_features)
+
+    cdef follow_store(self):
+        self.ground.points = &self.store.points[0, 0]
+        self.ground.outgrows_cache = self.store.size * self.ground.n_features > VALUES_IN_CACHE
+        self.ground.uncertainty = &self.store.uncertainty[0]
+        self.rule.labels, self.rule.reliabilities = self.store.labels, self.store.reliabilities
+
+    cdef plant(self, n_jobs):
+        """A new tree on each stored row, which is then offered the others."""
+        cdef Py_ssize_t t
+        for t in range(self.planted()):
+            cut_back(self.trees + t, 0)
+            reserve(self.trees + t, 1)
+            attach(self.trees + t, t, -1)
+        self.grow(0, self.uniforms, n_jobs)
+
+    cdef grow(self, Py_ssize_t first, const double[:, ::1] uniforms, n_jobs):
+        """Offer the stored rows from this one on to every tree."""
+        cdef Py_ssize_t t, count = self.store.size - first
+        for t in range(self.planted()):
+            reserve(self.trees + t, count)
+        cdef Growth job = Growth()
+        job.walk, job.ground, job.trees, job.rule = self.walk, &self.ground, self.trees, self.rule
+        job.first, job.count, job.uniforms = first, count, uniforms
+        job.longest = self.tallest() + 1 + count
+        job.share_out(self.planted(), count * self.nanoseconds_a_walk(), n_jobs)
+
+    cdef drop_unused(self, Py_ssize_t first):
+        """Of the stored rows from this one on, keep those that some tree took."""
+        cdef Py_ssize_t[::1] places = np.zeros(self.store.size - first, np.intp)
+        cdef Py_ssize_t t, i, size = first
+        cdef Tree* tree
+        for t in range(self.n_trees):
+            tree = self.trees + t
+            for i in range(nodes_before(tree, first), tree.size):
+                places[tree.nodes[i].row - first] = True
+        for i in range(places.shape[0]):
+            if places[i]:
+                self.store.move(first + i, size)
+                places[i] = size
+                size += 1
+        self.store.size = size
+        for t in range(self.n_trees):
+            tree = self.trees + t
+            for i in range(nodes_before(tree, first), tree.size):
+                renumber(tree, i, places[tree.nodes[i].row - first])
+
+    cdef wait_for_readers(self):
+        while self.readers:
+            sleep(1e-4)
+
+    cdef begin_reading(self):
+        with self.lock:
+            self.readers += 1
+
+    cdef visit(self, Rule rule, bint whole_path, queries, n_jobs, out, best, comparisons):
+        """Run a `Visit`, which says what the arguments are."""
+        cdef Visit job = Visit()
+        job.walk, job.ground, job.trees = self.walk, &self.ground, self.trees
+        job.n_trees, job.longest = 1 if whole_path else self.planted(), self.tallest() + 1
+        job.queries, job.rule, job.whole_path = queries, rule, whole_path
+        job.out, job.best, job.comparisons = out, best, comparisons
+        job.share_out(len(queries), job.n_trees * self.nanoseconds_a_walk(), n_jobs)
+
+    cdef decide(self, queries, n_jobs, out, best):
+        self.begin_reading()
+        try:
+            self.visit(self.rule, self.rule.pools_path, queries, n_jobs, out, best, None)
+        finally:
+            self.readers -= 1
+
+
+def check_parents(parents):
+    """The parents of a tree's nodes: -1 for the root, and then an earlier node for each."""
+    array = arrays.integers(parents, "parents", None, -1)
+    below = array[1:]
+    if array[:1].tolist() != [-1] or (below < 0).any() or (below > np.arange(len(below))).any():
+        boundary_checks.parents(parents)
+    return array

@@ -1,0 +1,6 @@
+from typing import final
+
+from .._core.threads import Job
+
+@final
+class Visit(Job): ...

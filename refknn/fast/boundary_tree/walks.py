@@ -1,0 +1,140 @@
+"""Boundary trees: the walk, growth, and their measures (specs/uncertain-labels.md)."""
+
+from typing import Any
+
+import numpy as np
+
+from ... import _checks as checks
+from ..._checks import boundary_tree as boundary_checks
+from ..._checks.boundary_tree import ANY_CLASSES
+from .._core import arrays
+from .._core.arrays import Floats, Integers, Rows
+from ..evidence.supports import label_reliability
+from . import rules, sequences
+from .rules import ForestVote, PathEvidence
+from .trees import BoundaryTrees, check_parents
+
+__all__ = [
+    "BoundaryTrees",
+    "comparison_counts",
+    "grow_forest",
+    "grow_tree",
+    "grow_uncertain_tree",
+    "node_depths",
+    "shuffled_order",
+    "stage_accuracy",
+    "transfer_scores",
+    "tree_paths",
+]
+
+
+def transfer_scores(squared: Any, uncertainty: Any, entropy_penalty: float = 0.25) -> Floats:
+    """Equation B1: the squared transfer score of each node, from its squared distance and its H."""
+    squared = arrays.numbers(squared, "squared", None, 0)
+    uncertainty = arrays.numbers(uncertainty, "uncertainty", len(squared), 0, 1)
+    return rules.score_transfers(squared, uncertainty, boundary_checks.penalty(entropy_penalty))
+
+
+def tree_paths(
+    points: Any,
+    parents: Any,
+    queries: Any,
+    max_children: int = 25,
+    full_node: str = "descend",
+    uncertainty: Any = None,
+    entropy_penalty: float = 0.25,
+    *,
+    n_jobs: int | None = -1,
+) -> tuple[list[Floats], list[Integers]]:
+    """Equation B2: the distances and nodes of each query's path, from the root on.
+
+    Node ``i`` lies at ``points[i]`` and is a child of ``parents[i]``; the root's parent is -1.
+    """
+    points = arrays.training_matrix(points)
+    n, nodes = len(points), np.arange(len(points))
+    parents = check_parents(arrays.integers(parents, "parents", n, -1))
+    trees = BoundaryTrees(ForestVote(1), points.shape[1], max_children, full_node, entropy_penalty)
+    trees.restore(points, np.zeros_like(nodes), uncertainty, None, nodes, [nodes], [parents])
+    return trees.trace(queries, whole_path=True, n_jobs=n_jobs)[:2]
+
+
+def grow_tree(
+    X: Any, labels: Any, max_children: int = 25, full_node: str = "descend"
+) -> tuple[Integers, Integers]:
+    """Equation B3: the boundary tree of the rows in their order, as each node's row and parent."""
+    X = arrays.training_matrix(X)
+    trees = BoundaryTrees(ForestVote(ANY_CLASSES), X.shape[1], max_children, full_node)
+    trees.learn(X, labels)
+    rows, parents = _links(trees)
+    return rows[0], parents[0]
+
+
+def shuffled_order(uniforms: Any) -> Integers:
+    """Equation B4: a random order of as many rows as there are uniform numbers."""
+    return sequences.shuffle(arrays.numbers(uniforms, "uniforms", None, 0, 1))
+
+
+def grow_forest(
+    X: Any, labels: Any, uniforms: Any, max_children: int = 50, *, n_jobs: int | None = -1
+) -> tuple[list[Integers], list[Integers]]:
+    """Equation B5: each tree's rows, and each tree's parents.
+
+    ``uniforms`` is a square table with one row a tree.
+    """
+    X = arrays.training_matrix(X)
+    trees = BoundaryTrees(ForestVote(ANY_CLASSES), X.shape[1], max_children, "descend", 0, uniforms)
+    trees.learn(X, labels, n_jobs=n_jobs)
+    return _links(trees)
+
+
+def grow_uncertain_tree(
+    X: Any,
+    labels: Any,
+    n_classes: int,
+    uncertainty: Any,
+    max_children: int = 25,
+    full_node: str = "stay",
+    entropy_penalty: float = 0.25,
+    gamma: Any = "auto",
+    alpha: float = 0.95,
+    beta: float = 2,
+    uc0: float = 1.0,
+    beta_mu: float = 1.0,
+) -> tuple[Integers, Integers]:
+    """Equation B10: ULBT of the rows in their order, as each node's row and parent."""
+    X = arrays.training_matrix(X)
+    rule = PathEvidence(checks.integer(n_classes, "n_classes", 1), gamma, alpha, beta)
+    trees = BoundaryTrees(rule, len(X[0]), max_children, full_node, entropy_penalty)
+    trees.learn(X, labels, uncertainty, label_reliability(uncertainty, uc0, beta_mu))
+    rows, parents = _links(trees)
+    return rows[0], parents[0]
+
+
+def comparison_counts(parents: Any, paths: Any) -> Integers:
+    """Equation B11: for each path, the number of nodes that its query was compared with (CTPI)."""
+    parents = check_parents(parents)
+    paths = arrays.integer_rows(paths, "paths", 0, len(parents) - 1)
+    n_children = np.bincount(parents[1:], minlength=len(parents))
+    running = np.concatenate([[0], n_children[paths.values].cumsum()])
+    return 1 + np.diff(running[paths.starts])
+
+
+def node_depths(parents: Any) -> Integers:
+    """Equation B12: the number of edges from the root to each node. The greatest is HPI."""
+    return sequences.depths(check_parents(parents))
+
+
+def stage_accuracy(predicted: Any, labels: Any) -> Floats:
+    """Equation B13: for each stage, the share of its samples that are predicted rightly (SA)."""
+    predicted = arrays.integer_rows(predicted, "predicted")
+    labels = arrays.integer_rows(labels, "labels")
+    arrays.same_shape(predicted=predicted, labels=labels)
+    hits = Rows(predicted.values == labels.values, labels.starts)
+    return arrays.table(hits, "labels").mean(axis=1)
+
+
+def _links(trees: BoundaryTrees) -> tuple[list[Integers], list[Integers]]:
+    """The trees' links, with rows numbered as they were given."""
+    rows, parents = trees.links()
+    indices = trees.stored_rows()["indices"]
+    return [indices[own_rows] for own_rows in rows], parents

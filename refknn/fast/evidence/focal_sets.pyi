@@ -1,0 +1,13 @@
+from typing import final
+
+from ..._checks.evidence import MassFunction
+
+@final
+class Pairs:
+    def __init__(self, m1: MassFunction, m2: MassFunction) -> None: ...
+    def conflict(self) -> float: ...
+    def combine(self) -> MassFunction: ...
+
+@final
+class Table:
+    def __init__(self, pairs: Pairs) -> None: ...

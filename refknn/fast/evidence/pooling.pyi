@@ -1,0 +1,36 @@
+from typing import Any
+
+from .._core.arrays import Floats, Integers
+from .._core.rule import Rule
+
+class Pool(Rule):
+    def __init__(
+        self,
+        labels: Integers,
+        gamma: Floats,
+        alpha: float,
+        beta: float,
+        reliabilities: Floats | None = None,
+    ) -> None: ...
+    def supports(self, distances: Floats) -> Floats: ...
+
+class Evidence(Pool):
+    def __init__(
+        self,
+        labels: Any,
+        gamma: Any,
+        alpha: float = 0.95,
+        beta: float = 2,
+        reliabilities: Any = None,
+    ) -> None: ...
+
+class Objective(Pool):
+    def __init__(
+        self,
+        truth: Integers,
+        labels: Integers,
+        gamma: Floats,
+        alpha: float,
+        beta: float,
+        reliabilities: Floats | None,
+    ) -> None: ...

@@ -1,0 +1,231 @@
+"""Neighbours as evidence: their supports, the pooled masses, and the error that gamma minimises."""
+
+from libc.math cimport INFINITY, exp, log, log1p, pow
+from libc.stdint cimport int32_t
+from libc.string cimport memset
+
+from .._core.rule cimport Neighbors, Rule
+
+import numpy as np
+
+from ..._checks import evidence as evidence_checks
+from ..._checks import evidence as evidence_checks
+from .._core import arrays
+from .._core.threads import run_chunks
+
+cdef double SMALLEST_ODDS = evidence_checks.SMALLEST_ODDS
+cdef double LARGEST_ODDS = evidence_checks.LARGEST_ODDS
+
+
+cdef class Pool(Rule):
+    """The masses and the winning class, from arrays that have been checked."""
+
+    cdef Source source
+    cdef object kept  # the arrays that `source` points into
+
+    def __init__(
+        self,
+        const Py_ssize_t[::1] labels not None,
+        const double[::1] gamma not None,
+        double alpha,
+        double beta,
+        const double[::1] reliabilities=None,
+    ):
+        self.kept = labels, gamma, reliabilities
+        self.n_rows, self.width = labels.shape[0], gamma.shape[0] + 2
+        self.source = Source(gamma.shape[0], alpha, beta, &gamma[0], NULL, NULL)
+        if self.n_rows:
+            self.source.labels = &labels[0]
+            if reliabilities is not None:
+                self.source.reliabilities = &reliabilities[0]
+
+    cdef void decide(self, Neighbors* found, double* out) noexcept nogil:
+        out[self.width - 1] = weigh(&self.source, found.count, found.rows, found.distances, out)
+
+    def supports(self, const double[::1] distances not None):
+        """Equation E8 for each row, at the given distance."""
+        if distances.shape[0] != self.n_rows:
+            raise ValueError(f"{distances.shape[0]} distances were given for {self.n_rows} rows")
+        result = np.empty(self.n_rows)
+        cdef double[::1] out = result
+
+        def work(Py_ssize_t start, Py_ssize_t stop):
+            cdef Py_ssize_t i
+            with nogil:
+                for i in range(start, stop):
+                    out[i] = support(&self.source, i, distances[i])
+
+        run_chunks(work, self.n_rows, 5, -1)
+        return result
+
+
+cdef class Evidence(Pool):
+    """Equations E8 to E10 as a rule, given the label and the reliability of every training row.
+
+    A result row has the mass of each class, that of the frame, and then the winning class.
+    """
+
+    def __init__(self, labels, gamma, alpha=0.95, beta=2, reliabilities=None):
+        gamma = np.array(evidence_checks.gamma(gamma))
+        alpha, beta = evidence_checks.decay(alpha, beta)
+        labels = arrays.integers(labels, "labels", None, 0, len(gamma) - 1)
+        if reliabilities is not None:
+            reliabilities = arrays.numbers(
+                reliabilities, "reliabilities", len(labels), evidence_checks.SMALLEST_RELIABILITY, 1
+            )
+        super().__init__(labels, gamma, alpha, beta, reliabilities)
+
+
+cdef class Objective(Pool):
+    """One query's terms of equation E12: its masses, then its gradient, then its error."""
+
+    cdef const Py_ssize_t[::1] truth
+
+    def __init__(self, truth, labels, gamma, alpha, beta, reliabilities):
+        super().__init__(labels, gamma, alpha, beta, reliabilities)
+        self.truth, self.width = truth, 2 * len(gamma) + 2
+
+    cdef void decide(self, Neighbors* found, double* out) noexcept nogil:
+        cdef const Source* source = &self.source
+        cdef Py_ssize_t i, c, n_classes = source.n_classes, truth = self.truth[found.query]
+        cdef double* slopes = out + n_classes + 1
+        cdef double s, probability, gap, squares = 0, mean_gap = 0
+        for i in range(found.count):
+            c = source.labels[found.rows[i]]
+            s = support(source, found.rows[i], found.distances[i])
+            out[c] = (out[c] + s) / (1 - s)
+            slopes[c] -= min(power(found.distances[i], source.beta), LARGEST_ODDS) * s / (1 - s)
+        settle(source, found.count, found.rows, found.distances, out)
+        cdef double frame = out[n_classes], share = frame / n_classes
+        for c in range(n_classes):
+            probability = out[c] + share
+            gap = probability - (c == truth)
+            squares += gap * gap
+            mean_gap += gap * probability
+        for c in range(n_classes):
+            slopes[c] *= (out[c] + share - (c == truth) - mean_gap) * (out[c] + frame)
+        slopes[n_classes] = squares / 2
+
+
+cdef inline double power(double distance, double beta) noexcept nogil:
+    return distance * distance if beta == 2 else pow(distance, beta)
+
+
+cdef inline double support(const Source* source, Py_ssize_t row, double distance) noexcept nogil:
+    cdef double decay = exponent(source, row, distance)
+    return source.alpha * reliability(source, row) * (exp(-decay) if decay else 1.0)
+
+
+cdef Py_ssize_t weigh(
+    const Source* source,
+    Py_ssize_t count,
+    const int32_t* rows,
+    const double* distances,
+    double* masses,
+) noexcept nogil:
+    cdef Py_ssize_t i, c
+    cdef double s
+    clear(source, masses)
+    for i in range(count):
+        c, s = source.labels[rows[i]], support(source, rows[i], distances[i])
+        masses[c] = (masses[c] + s) / (1 - s)
+    return settle(source, count, rows, distances, masses)
+
+
+cdef inline Py_ssize_t settle(
+    const Source* source,
+    Py_ssize_t count,
+    const int32_t* rows,
+    const double* distances,
+    double* odds,
+) noexcept nogil:
+    """Turn the odds of the classes into masses, and return the winning class."""
+    cdef Py_ssize_t i, c, n_classes = source.n_classes, winner = best(source, odds)
+    cdef double total = 0
+    odds[n_classes] = 1
+    if odds[winner] > LARGEST_ODDS:
+        pool_logarithms(source, count, rows, distances, odds)
+        winner = best(source, odds)
+    elif odds[winner] < SMALLEST_ODDS and count:
+        add_relative_supports(source, count, rows, distances, odds)
+        winner = best(source, odds)
+        # Odds this small are plain sums of supports.
+        clear(source, odds)
+        for i in range(count):
+            odds[source.labels[rows[i]]] += support(source, rows[i], distances[i])
+    for c in range(n_classes + 1):
+        total += odds[c]
+    for c in range(n_classes + 1):
+        odds[c] /= total
+    return winner
+
+
+cdef void pool_logarithms(
+    const Source* source,
+    Py_ssize_t count,
+    const int32_t* rows,
+    const double* distances,
+    double* odds,
+) noexcept nogil:
+    cdef Py_ssize_t i, c
+    clear(source, odds)
+    for i in range(count):
+        odds[source.labels[rows[i]]] -= log1p(-support(source, rows[i], distances[i]))
+    cdef double greatest = odds[best(source, odds)], frame = exp(-greatest)
+    for c in range(source.n_classes):
+        odds[c] = exp(odds[c] - greatest) - frame
+    odds[source.n_classes] = frame
+
+
+cdef void add_relative_supports(
+    const Source* source,
+    Py_ssize_t count,
+    const int32_t* rows,
+    const double* distances,
+    double* sums,
+) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef double factor, least = INFINITY, least_logarithm = INFINITY
+    for i in range(count):
+        least = min(least, exponent(source, rows[i], distances[i]))
+    if least == INFINITY:
+        for i in range(count):
+            least_logarithm = min(least_logarithm, logarithm(source, rows[i], distances[i]))
+    clear(source, sums)
+    for i in range(count):
+        if least == INFINITY:
+            factor = logarithm(source, rows[i], distances[i]) == least_logarithm
+        else:
+            factor = exp(least - exponent(source, rows[i], distances[i]))
+        sums[source.labels[rows[i]]] += reliability(source, rows[i]) * factor
+
+
+cdef inline double rate(const Source* source, Py_ssize_t row) noexcept nogil:
+    return source.gamma[source.labels[row]]
+
+
+cdef inline double exponent(const Source* source, Py_ssize_t row, double distance) noexcept nogil:
+    cdef double gamma = rate(source, row)
+    return gamma * power(distance, source.beta) if gamma else 0.0
+
+
+cdef inline double logarithm(const Source* source, Py_ssize_t row, double distance) noexcept nogil:
+    """Orders exponents that overflow."""
+    return log(rate(source, row)) / source.beta + log(distance)
+
+
+cdef inline double reliability(const Source* source, Py_ssize_t row) noexcept nogil:
+    return source.reliabilities[row] if source.reliabilities else 1.0
+
+
+cdef inline void clear(const Source* source, double* scores) noexcept nogil:
+    memset(scores, 0, source.n_classes * sizeof(double))
+
+
+cdef inline Py_ssize_t best(const Source* source, const double* scores) noexcept nogil:
+    cdef Py_ssize_t c, winner = 0
+    cdef double highest = scores[0]
+    for c in range(1, source.n_classes):
+        winner = c if scores[c] > highest else winner
+        highest = max(highest, scores[c])
+    return winner

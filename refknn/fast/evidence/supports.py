@@ -1,0 +1,154 @@
+"""Neighbours as evidence, and the uncertainty of their labels (specs/uncertain-labels.md)."""
+
+import math
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ... import _checks as checks
+from ..._checks import LARGEST_VALUE, SMALLEST_SPREAD
+from ..._checks import evidence as evidence_checks
+from ..._checks.evidence import GAMMA_ROWS, LARGEST_SUPPORT, SMALLEST_RELIABILITY
+from .._core import arrays
+from .._core.arrays import Floats, Integers, Rows
+from ..neighbors import mean_distance, subsample
+from .entropy import discounts, entropies
+from .pooling import Evidence, Objective, Pool
+
+__all__ = [
+    "Evidence",
+    "auto_gamma",
+    "evidential_class",
+    "gamma_objective",
+    "label_reliability",
+    "label_uncertainty",
+    "neighbor_support",
+    "opinion_entropy",
+    "pool_evidence",
+]
+
+
+def neighbor_support(
+    distances: Any,
+    labels: Any,
+    gamma: Any,
+    alpha: float = 0.95,
+    beta: float = 2,
+    reliabilities: Any = None,
+) -> Floats | list[Floats]:
+    """Equation E8: the mass that each neighbour of each query puts on its own class.
+
+    ``gamma`` has one value a class. Without ``reliabilities``, every label is fully trusted.
+    """
+    rows, source = _neighbors(distances, labels, gamma, alpha, beta, reliabilities)
+    supports, lengths = Pool(*source).supports(rows.values), np.diff(rows.starts)
+    if len(lengths) and lengths.min() == lengths.max():
+        return supports.reshape(len(lengths), lengths[0])
+    return arrays.split(Rows(supports, rows.starts))
+
+
+def pool_evidence(supports: Any, labels: Any, n_classes: int) -> Floats:
+    """Equation E9: for each query, the pooled mass of each class, and then that of the frame."""
+    n_classes = checks.integer(n_classes, "n_classes", 1)
+    supports = arrays.number_rows(supports, "supports", 0, LARGEST_SUPPORT)
+    labels = arrays.integer_rows(labels, "labels", 0, n_classes - 1)
+    arrays.same_shape(supports=supports, labels=labels)
+    # With alpha 1 and no decay, a row's support is its reliability.
+    rule = Pool(labels.values, np.zeros(n_classes), 1, 2, supports.values)
+    return rule.apply(labels.starts)[:, :-1]
+
+
+def evidential_class(
+    distances: Any,
+    labels: Any,
+    gamma: Any,
+    alpha: float = 0.95,
+    beta: float = 2,
+    reliabilities: Any = None,
+) -> Integers:
+    """Equation E10: for each query, the class with the most mass, even where masses underflow."""
+    rows, source = _neighbors(distances, labels, gamma, alpha, beta, reliabilities)
+    evidence_checks.some_neighbors(np.diff(rows.starts).min(initial=1))
+    return Pool(*source).apply(rows.starts, rows.values)[:, -1].astype(np.intp)
+
+
+def auto_gamma(
+    X: Any, labels: Any, n_classes: int, beta: float = 2, *, n_jobs: int | None = -1
+) -> Floats:
+    """Equation E11: for each class, 1 over its mean distance to the power beta."""
+    X, n_classes = arrays.training_matrix(X), checks.integer(n_classes, "n_classes", 1)
+    labels = arrays.integers(labels, "labels", len(X), 0, n_classes - 1)
+    beta = checks.positive(beta, "beta")
+
+    def spread_of(rows: Integers) -> float:
+        return mean_distance(X[rows[subsample(len(rows), GAMMA_ROWS)]], n_jobs=n_jobs)
+
+    whole_spread = cache(lambda: spread_of(np.arange(len(X))))
+    gamma = np.zeros(n_classes)
+    for c, rows in enumerate(arrays.class_members(labels, n_classes)):
+        if (spread := spread_of(rows)) < SMALLEST_SPREAD:
+            spread = whole_spread()
+        if spread >= SMALLEST_SPREAD:
+            try:
+                power = spread * spread if beta == 2 else math.pow(spread, beta)
+            except OverflowError:
+                power = math.inf
+            evidence_checks.auto_gamma(power)
+            gamma[c] = 1 / power
+    return gamma
+
+
+def gamma_objective(
+    distances: Any,
+    labels: Any,
+    truth: Any,
+    gamma: Any,
+    alpha: float = 0.95,
+    beta: float = 2,
+    reliabilities: Any = None,
+    *,
+    n_jobs: int | None = -1,
+) -> tuple[float, Floats]:
+    """Equation E12: the error of the pignistic probabilities, and its gradient in gamma.
+
+    ``truth`` is each query's own class.
+    """
+    rows, source = _neighbors(distances, labels, gamma, alpha, beta, reliabilities)
+    n_classes = len(source[1])
+    truth = arrays.integers(truth, "truth", len(rows.starts) - 1, 0, n_classes - 1)
+    terms = Objective(truth, *source).apply(rows.starts, rows.values, n_jobs)
+    means = terms.sum(axis=0)[n_classes + 1 :] / max(1, len(truth))
+    return float(means[-1]), means[:-1]
+
+
+def opinion_entropy(counts: Any) -> Floats:
+    """Equation E13: for each row of vote counts, the Shannon entropy of its shares, in nats."""
+    return entropies(*arrays.number_rows(counts, "counts", 0, LARGEST_VALUE))
+
+
+def label_uncertainty(counts: Any, n_classes: int) -> Floats:
+    """Equation E14: for each row of vote counts, its entropy on a scale from 0 to 1."""
+    greatest = math.log(max(2, checks.integer(n_classes, "n_classes", 1)))
+    return np.minimum(1.0, opinion_entropy(counts) / greatest)
+
+
+def label_reliability(uncertainty: Any, uc0: float = 1.0, beta_mu: float = 1.0) -> Floats:
+    """Equation E15: the factor by which each row's uncertainty discounts its evidence."""
+    uc0, beta_mu = evidence_checks.discount(uc0, beta_mu)
+    return discounts(arrays.numbers(uncertainty, "uncertainty", None, 0, 1), uc0, beta_mu)
+
+
+def _neighbors(
+    distances: Any, labels: Any, gamma: Any, alpha: Any, beta: Any, reliabilities: Any
+) -> tuple[Rows, tuple[Integers, Floats, float, float, Floats | None]]:
+    """The checked distances, and the arguments of a `Pool` whose rows are the neighbours."""
+    gamma, (alpha, beta) = evidence_checks.gamma(gamma), evidence_checks.decay(alpha, beta)
+    distances = arrays.number_rows(distances, "distances", 0)
+    labels = arrays.integer_rows(labels, "labels", 0, len(gamma) - 1)
+    arrays.same_shape(distances=distances, labels=labels)
+    if reliabilities is not None:
+        rows = arrays.number_rows(reliabilities, "reliabilities", SMALLEST_RELIABILITY, 1)
+        arrays.same_shape(labels=labels, reliabilities=rows)
+        reliabilities = rows.values
+    return distances, (labels.values, np.array(gamma), alpha, beta, reliabilities)

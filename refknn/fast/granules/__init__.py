@@ -1,0 +1,4 @@
+"""Neighbourhood granules, and granules of single features."""
+
+from .granule_index import *
+from .neighborhoods import *

@@ -1,0 +1,112 @@
+"""The feature granules of NGCR and NGCA (specs/granules.md)."""
+
+from typing import Any
+
+import numpy as np
+
+from ... import _checks as checks
+from ..._checks.granules import DISTANCES
+from .._core import arrays
+from .._core.arrays import Floats, Integers
+from .._core.collect import Count, Keep
+from .._core.rule import Rule
+from .._core.threads import run_chunks
+from .intervals import Intervals, IntervalTree
+
+__all__ = [
+    "GranuleIndex",
+    "feature_granules",
+    "feature_radii",
+    "granule_distances",
+    "granule_neighbors",
+]
+
+
+def feature_radii(X: Any) -> Floats:
+    """Equation G9: a tenth of each feature's range, with outliers discounted."""
+    X = arrays.training_matrix(X)
+    tail = (len(X) + 38) // 40
+    whole, central = np.empty((2, X.shape[1]))
+
+    def measure(start: int, stop: int) -> None:
+        values = X.T[start:stop].copy()
+        values.sort()
+        whole[start:stop] = values[:, -1] - values[:, 0]
+        central[start:stop] = values[:, -1 - tail] - values[:, tail]
+
+    run_chunks(measure, X.shape[1], 10 * len(X), 1)
+    return np.where((central > 0) & (3 * central < whole), 3 * central, whole) / 10
+
+
+def feature_granules(X: Any, queries: Any, radius: Any) -> list[list[Integers]]:
+    """Equation G10: for each query and feature, the rows within the radius on that feature.
+
+    ``radius`` is one number, or one for each feature.
+    """
+    X = arrays.training_matrix(X)
+    intervals = Intervals(X, arrays.one_or_each(radius, "radius", X.shape[1]), 1)
+    orders = X.T.argsort()
+    return [
+        [np.sort(order[start:stop]) for order, (start, stop) in zip(orders, intervals.of(query))]
+        for query in arrays.matrix(queries, "queries", X.shape[1])
+    ]
+
+
+def granule_distances(
+    X: Any, queries: Any, radius: Any, distance: str = "relative", *, n_jobs: int | None = -1
+) -> Floats:
+    """Equation G11: the distance from each query's feature granules to each row's."""
+    return GranuleIndex(X, radius, distance, n_jobs).distances(queries, n_jobs)
+
+
+def granule_neighbors(
+    X: Any,
+    queries: Any,
+    k: int,
+    radius: Any,
+    distance: str = "relative",
+    *,
+    n_jobs: int | None = -1,
+) -> tuple[list[Floats], list[Integers]]:
+    """Equation G12: the distances and indices of the k nearest rows by G11, and of all that tie.
+
+    A query whose granules are all empty has none.
+    """
+    return GranuleIndex(X, radius, distance, n_jobs).neighbors(queries, k, n_jobs)
+
+
+class GranuleIndex:
+    """The feature granules of the training rows, as intervals of the sorted features."""
+
+    def __init__(self, X: Any, radius: Any, distance: str, n_jobs: int | None = -1) -> None:
+        X = arrays.training_matrix(X)
+        self.n_rows, self.n_features = X.shape
+        radii = arrays.one_or_each(radius, "radius", self.n_features)
+        relative = checks.choice(distance, "distance", DISTANCES) == "relative"
+        self.tree = IntervalTree(Intervals(X, radii, n_jobs), relative, n_jobs)
+
+    def distances(self, queries: Any, n_jobs: int | None = -1) -> Floats:
+        """See `granule_distances`."""
+        return self.tree.distances(arrays.matrix(queries, "queries", self.n_features), n_jobs)
+
+    def neighbors(
+        self, queries: Any, k: int, n_jobs: int | None = -1
+    ) -> tuple[list[Floats], list[Integers]]:
+        """See `granule_neighbors`."""
+        queries = arrays.matrix(queries, "queries", self.n_features)
+        counts = self.decide(Count(), queries, k, n_jobs)[:, 0].astype(np.intp)
+        starts = np.concatenate([[0], counts.cumsum()])
+        distances, rows = np.empty(starts[-1]), np.empty(starts[-1], np.intp)
+        self.decide(Keep(distances, rows, starts), queries, k, n_jobs)
+        order = np.lexsort((rows, distances, np.arange(len(counts)).repeat(counts)))
+        return (
+            arrays.split(arrays.Rows(distances[order], starts)),
+            arrays.split(arrays.Rows(rows[order], starts)),
+        )
+
+    def decide(self, rule: Rule, queries: Any, k: int, n_jobs: int | None = -1) -> Floats:
+        """Apply a rule to each query's `neighbors`, which it gets in any order."""
+        if 0 <= rule.n_rows < self.n_rows:
+            raise ValueError(f"the rule knows {rule.n_rows} rows, but the index has {self.n_rows}")
+        queries = arrays.matrix(queries, "queries", self.n_features)
+        return self.tree.decide(rule, queries, checks.enough_rows(k, self.n_rows), n_jobs)

@@ -1,0 +1,390 @@
+"""Feature granules as intervals of the sorted features, and the search among them.
+
+specs/granules.md shows under "Cost" why the boxes and the float32 screen lose nothing.
+"""
+
+cimport cython
+from libc.math cimport INFINITY, fabs, fabsf, pow
+from libc.stdint cimport int32_t
+
+import numpy as np
+
+from ... import _checks as checks
+from .._core.threads import run_chunks
+
+from .._core.rule cimport Neighbors, Rule
+from ..search.tree cimport Node, Tree
+
+
+cdef enum:
+    # Spans are float32, which every processor has vectors for, and are exact up to here.
+    MOST_ROWS = 1 << 24
+    # With fewer, GCC unrolls the loop over the lanes before it can vectorise it.
+    LANES = 32
+    # A tile is tested against the limit after this many features.
+    FEATURES_A_STEP = 8
+
+
+# The places from start to before stop, in a sorted feature of n rows.
+cdef struct Span:
+    float middle  # start + stop - n
+    float size  # stop - start
+
+
+# One feature's spans for some rows, one row a lane.
+cdef struct Tile:
+    float middles[LANES]
+    float sizes[LANES]
+
+
+# The extremes of one feature's spans in a node.
+cdef struct Box:
+    Span least
+    Span most
+
+
+# One query's search.
+cdef struct Walk:
+    Span* spans
+    Py_ssize_t k
+    double* heap  # the k least distances so far, greatest first
+    float limit  # a float32 sum above this is beyond the k-th distance
+    Py_ssize_t count  # the rows that were within the k-th distance when they were met
+    int32_t* rows
+    double* distances
+
+
+ctypedef fused Real:
+    float
+    double
+
+
+cdef inline Span span_of(Py_ssize_t start, Py_ssize_t stop, Py_ssize_t n_rows) noexcept nogil:
+    cdef Span span
+    span.middle, span.size = start + stop - n_rows, stop - start
+    return span
+
+
+cdef inline Real term(Real gap, Real sizes, bint relative) noexcept nogil:
+    """A term of equation G11, halved if it is relative.
+
+    ``gap`` is between the two spans' middles, and ``sizes`` is the sum of their sizes.
+    """
+    cdef Real unshared = min(gap, sizes)
+    return unshared / (sizes + unshared) if relative else unshared
+
+
+cdef inline float least_term(const Box* box, Span query, bint relative) noexcept nogil:
+    """No span in the box has a smaller term."""
+    cdef float gap = fabsf(min(max(query.middle, box.least.middle), box.most.middle) - query.middle)
+    return term(gap, query.size + (box.most.size if relative else box.least.size), relative)
+
+
+cdef inline void widen(Box* box, Span span) noexcept nogil:
+    box.least.middle = min(box.least.middle, span.middle)
+    box.least.size = min(box.least.size, span.size)
+    box.most.middle = max(box.most.middle, span.middle)
+    box.most.size = max(box.most.size, span.size)
+
+
+cdef inline void add_terms(float* sums, const Tile* tile, Span query, bint relative) noexcept nogil:
+    cdef Py_ssize_t lane
+    cdef float gap, sizes
+    for lane in range(LANES):
+        gap, sizes = fabsf(tile.middles[lane] - query.middle), tile.sizes[lane] + query.size
+        sums[lane] += term(gap, sizes, relative)
+
+
+cdef inline bint any_within(const float* sums, float limit) noexcept nogil:
+    cdef Py_ssize_t lane
+    cdef int count = 0
+    for lane in range(LANES):
+        count += sums[lane] <= limit
+    return count
+
+
+cdef inline void replace_greatest(double* heap, Py_ssize_t size, double value) noexcept nogil:
+    cdef Py_ssize_t place = 0, child = 1
+    while child < size:
+        child += child + 1 < size and heap[child + 1] > heap[child]
+        if heap[child] <= value:
+            break
+        heap[place] = heap[child]
+        place, child = child, 2 * child + 1
+    heap[place] = value
+
+
+@cython.final
+cdef class Intervals:
+    """The sorted features, and the granules of equation G10 as spans of them."""
+
+    cdef const double[::1] radii
+    cdef double[:, ::1] values  # one sorted row a feature
+    cdef float[:, :, ::1] spans  # by feature and training row; an IntervalTree takes them away
+
+    def __init__(self, X, radii, n_jobs):
+        n_rows, n_features = X.shape
+        checks.integer(n_rows, "the number of rows for feature granules", high=MOST_ROWS)
+        columns = np.empty((n_features, n_rows))
+        self.radii, self.values = radii, columns
+        self.spans = np.empty((n_features, n_rows, 2), np.float32)
+
+        def work(start, stop):
+            columns[start:stop] = X.T[start:stop]
+            for j, order in enumerate(columns[start:stop].argsort(), start):
+                columns[j] = columns[j].take(order)
+                self.sweep(j, order)
+
+        run_chunks(work, n_features, 30 * n_rows, n_jobs)
+
+    cdef sweep(self, Py_ssize_t j, const Py_ssize_t[::1] order):
+        cdef const double* values = &self.values[j, 0]
+        cdef Py_ssize_t i, start = 0, stop = 0, n_rows = order.shape[0]
+        cdef double radius = self.radii[j]
+        cdef Span* spans = <Span*>&self.spans[j, 0, 0]
+        with nogil:
+            for i in range(n_rows):
+                while values[i] - values[start] > radius:
+                    start += 1
+                while stop < n_rows and values[stop] - values[i] <= radius:
+                    stop += 1
+                spans[order[i]] = span_of(start, stop, n_rows)
+
+    def of(self, const double[::1] point):
+        """The start and stop of the point's granule on each feature."""
+        cdef float[:, ::1] spans = np.empty((point.shape[0], 2), np.float32)
+        self.locate(&point[0], <Span*>&spans[0, 0])
+        middles, sizes = np.asarray(spans).astype(np.intp).T
+        starts = (middles + self.values.shape[1] - sizes) // 2
+        return list(zip(starts.tolist(), (starts + sizes).tolist()))
+
+    cdef bint locate(self, const double* point, Span* spans) noexcept nogil:
+        """Set the point's spans, and return whether any of them holds a row."""
+        cdef Py_ssize_t j, start, stop, left, half
+        cdef const double* values
+        cdef double value, radius
+        cdef bint holds_a_row = False
+        for j in range(self.values.shape[0]):
+            values, value, radius = &self.values[j, 0], point[j], self.radii[j]
+            # Bisect on the test itself: the value plus or minus the radius would round otherwise.
+            start, stop, left = 0, 0, self.values.shape[1]
+            while left > 1:
+                half = left // 2
+                start += half * (value - values[start + half - 1] > radius)
+                stop += half * (values[stop + half - 1] - value <= radius)
+                left -= half
+            start += value - values[start] > radius
+            stop += values[stop] - value <= radius
+            spans[j] = span_of(start, stop, self.values.shape[1])
+            holds_a_row |= start < stop
+        return holds_a_row
+
+
+@cython.final
+cdef class IntervalTree:
+    """The training rows' spans, in the leaves of a kd-tree."""
+
+    cdef Intervals intervals
+    cdef Tree tree
+    cdef bint relative
+    cdef Py_ssize_t n_rows, n_features
+    cdef double divisor  # turns a sum of terms into a distance
+    cdef double slack  # covers the rounding of a float32 sum
+    cdef const Py_ssize_t[::1] first_tile  # of each node; the features of a tile are adjacent
+    cdef object memory
+    cdef Tile* tiles
+    cdef Box* boxes
+
+    def __init__(self, Intervals intervals, bint relative, n_jobs):
+        cdef Py_ssize_t p = intervals.values.shape[0], n = intervals.values.shape[1]
+        self.intervals, self.relative, self.n_rows, self.n_features = intervals, relative, n, p
+        self.divisor, self.slack = p / 2.0 if relative else n * p, pow(1 + 2.0**-23, p + 8)
+        middles = np.empty((n, p))
+
+        def transpose(start, stop):
+            middles[start:stop] = np.asarray(intervals.spans)[:, start:stop, 0].T
+
+        run_chunks(transpose, n, 2 * p, n_jobs)
+        # With more features, boxes cost more and rule out less.
+        self.tree = Tree(middles, min(max(32, 8 * p), 512), n_jobs)
+        self.first_tile = self.tree.first_panels(LANES)
+        cdef Py_ssize_t n_nodes = self.tree.n_nodes, n_tiles = self.first_tile[n_nodes]
+        self.memory = np.empty(p * (n_tiles * sizeof(Tile) + n_nodes * sizeof(Box)), np.uint8)
+        cdef unsigned char[::1] view = self.memory
+        self.tiles = <Tile*>&view[0]
+        self.boxes = <Box*>(self.tiles + n_tiles * p)
+
+        def fill(Py_ssize_t start, Py_ssize_t stop):
+            cdef Py_ssize_t j
+            with nogil:
+                for j in range(start, stop):
+                    self.fill(0, j)
+
+        run_chunks(fill, p, 5 * n, n_jobs)
+        intervals.spans = None
+
+    cdef Box fill(self, Py_ssize_t node, Py_ssize_t j) noexcept nogil:
+        """Set one feature's tiles and boxes under a node, and return the node's box."""
+        cdef const Node* here = self.tree.nodes + node
+        cdef Py_ssize_t i, size = here.stop - here.start
+        cdef const Span* spans = <Span*>&self.intervals.spans[j, 0, 0]
+        cdef Tile* tile
+        cdef Span span = spans[self.tree.order[here.start]]
+        cdef Box box, right
+        if here.right:
+            box, right = self.fill(node + 1, j), self.fill(here.right, j)
+            widen(&box, right.least)
+            widen(&box, right.most)
+        else:
+            box.least = box.most = span
+            for i in range((size + LANES - 1) // LANES * LANES):
+                if i < size:
+                    span = spans[self.tree.order[here.start + i]]
+                tile = self.tiles + (self.first_tile[node] + i // LANES) * self.n_features + j
+                tile.middles[i % LANES], tile.sizes[i % LANES] = span.middle, span.size
+                widen(&box, span)
+        self.boxes[node * self.n_features + j] = box
+        return box
+
+    def distances(self, const double[:, ::1] queries, n_jobs):
+        """Equation G11 from each query to each row."""
+        result = np.empty((queries.shape[0], self.n_rows))
+        cdef double[:, ::1] out = result
+
+        def work(Py_ssize_t start, Py_ssize_t stop):
+            cdef float[::1] memory = np.empty(2 * self.n_features, np.float32)
+            cdef Span* spans = <Span*>&memory[0]
+            cdef const Node* here
+            cdef Py_ssize_t q, node, i
+            with nogil:
+                for q in range(start, stop):
+                    self.intervals.locate(&queries[q, 0], spans)
+                    for node in range(self.tree.n_nodes):
+                        here = self.tree.nodes + node
+                        for i in range(0 if here.right else here.stop - here.start):
+                            out[q, self.tree.order[here.start + i]] = self.distance(spans, node, i)
+
+        run_chunks(work, queries.shape[0], 2 * self.n_rows * self.n_features, n_jobs)
+        return result
+
+    def decide(self, Rule rule, const double[:, ::1] queries, Py_ssize_t k, n_jobs):
+        """Apply the rule to the rows of equation G12, in any order."""
+        result = np.zeros((queries.shape[0], rule.width))
+        cdef double[:, ::1] out = result
+
+        def work(Py_ssize_t start, Py_ssize_t stop):
+            # Only ties use more than the first few places, and untouched pages cost nothing.
+            cdef double[::1] memory = np.empty(self.n_features + k + 2 * self.n_rows)
+            cdef Walk walk
+            cdef Neighbors found
+            cdef Py_ssize_t q
+            walk.spans, walk.k, walk.heap = <Span*>&memory[0], k, &memory[self.n_features]
+            walk.distances = walk.heap + k
+            walk.rows = <int32_t*>(walk.distances + self.n_rows)
+            found.rows, found.distances, found.squared = walk.rows, walk.distances, NULL
+            with nogil:
+                for q in range(start, stop):
+                    found.query, found.point = q, &queries[q, 0]
+                    found.count = self.search(&walk, found.point)
+                    rule.decide(&found, &out[q, 0] if rule.width else NULL)
+
+        # The heap and the ties count too, or a first chunk could keep Ctrl-C waiting.
+        nanoseconds = self.n_features * (100 + self.n_rows / 10) + 50 * k + self.n_rows / 4
+        run_chunks(work, queries.shape[0], nanoseconds, n_jobs)
+        return result
+
+    cdef Py_ssize_t search(self, Walk* walk, const double* point) noexcept nogil:
+        """Leave the rows of equation G12 at the front of the walk's lists, and count them."""
+        cdef Py_ssize_t i, count = 0
+        if not self.intervals.locate(point, walk.spans):
+            return 0
+        walk.count, walk.limit = 0, INFINITY
+        for i in range(walk.k):
+            walk.heap[i] = INFINITY
+        self.visit(walk, 0)
+        for i in range(walk.count):
+            walk.rows[count], walk.distances[count] = walk.rows[i], walk.distances[i]
+            count += walk.distances[count] <= walk.heap[0]
+        return count
+
+    cdef void visit(self, Walk* walk, Py_ssize_t node) noexcept nogil:
+        cdef Py_ssize_t near = node + 1, far = self.tree.nodes[node].right
+        if not far:
+            self.scan(walk, node)
+            return
+        cdef float near_bound = self.bound(walk.spans, near)
+        cdef float far_bound = self.bound(walk.spans, far)
+        if far_bound < near_bound:
+            near, far, near_bound, far_bound = far, near, far_bound, near_bound
+        if near_bound <= walk.limit:
+            self.visit(walk, near)
+        if far_bound <= walk.limit:
+            self.visit(walk, far)
+
+    cdef float bound(self, const Span* spans, Py_ssize_t node) noexcept nogil:
+        cdef const Box* boxes = self.boxes + node * self.n_features
+        cdef float total = 0
+        cdef Py_ssize_t j
+        for j in range(self.n_features):
+            total += least_term(boxes + j, spans[j], self.relative)
+        return total
+
+    cdef void scan(self, Walk* walk, Py_ssize_t leaf) noexcept nogil:
+        cdef const Node* here = self.tree.nodes + leaf
+        cdef const Tile* tiles = self.tiles + self.first_tile[leaf] * self.n_features
+        cdef const int32_t* rows = self.tree.order + here.start
+        cdef Py_ssize_t i, first = 0, size = here.stop - here.start
+        cdef float sums[LANES]
+        cdef double distance
+        if here.identical:
+            distance = self.distance(walk.spans, leaf, 0)
+            for i in range(size if distance <= walk.heap[0] else 0):
+                self.offer(walk, rows[i], distance)
+            return
+        while first < size:
+            if self.screen(walk, tiles, sums):
+                for i in range(first, min(first + LANES, size)):
+                    if sums[i - first] <= walk.limit:
+                        self.offer(walk, rows[i], self.distance(walk.spans, leaf, i))
+            tiles, first = tiles + self.n_features, first + LANES
+
+    cdef inline bint screen(self, Walk* walk, const Tile* tiles, float* out) noexcept nogil:
+        """Set the lanes' float32 sums, or return False once all of them are beyond the limit."""
+        cdef float sums[LANES]
+        cdef Py_ssize_t j, lane, stop, first = 0
+        for lane in range(LANES):
+            sums[lane] = 0
+        while first < self.n_features:
+            stop = min(first + FEATURES_A_STEP, self.n_features)
+            if self.relative:
+                for j in range(first, stop):
+                    add_terms(sums, tiles + j, walk.spans[j], True)
+            else:
+                for j in range(first, stop):
+                    add_terms(sums, tiles + j, walk.spans[j], False)
+            if not any_within(sums, walk.limit):
+                return False
+            first = stop
+        for lane in range(LANES):
+            out[lane] = sums[lane]
+        return True
+
+    cdef inline void offer(self, Walk* walk, int32_t row, double distance) noexcept nogil:
+        if distance > walk.heap[0]:
+            return
+        walk.rows[walk.count], walk.distances[walk.count] = row, distance
+        walk.count += 1
+        if distance < walk.heap[0]:
+            replace_greatest(walk.heap, walk.k, distance)
+            walk.limit = <float>(walk.heap[0] * self.divisor * self.slack)
+
+    cdef double distance(self, const Span* spans, Py_ssize_t leaf, Py_ssize_t i) noexcept nogil:
+        """Equation G11 for row i of a leaf."""
+        cdef const Tile* tiles = self.tiles + (self.first_tile[leaf] + i // LANES) * self.n_features
+        cdef Py_ssize_t j
+        cdef double gap, sizes, total = 0
+        for j in range(self.n_features):
+            gap = fabs(<double>tiles[j].middles[i % LANES] - spans[j].middle)
+            sizes = <double>tiles[j].sizes[i % LANES] + spans[j].size
+            total += term(gap, sizes, self.relative)
+        return total / self.divisor

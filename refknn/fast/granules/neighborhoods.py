@@ -1,0 +1,267 @@
+"""Neighbourhood granules: NEC and ESNC (specs/granules.md)."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ... import _checks as checks
+from ..._checks.granules import RANKINGS, check_granulation
+from .._core import arrays
+from .._core.arrays import Floats, Integers
+from .._core.collect import Count
+from .._core.features import spreads_enough
+from ..neighbors import subsample
+from ..neighbors.votes import Vote
+from ..search import Index
+from .sequence import Closeness, Nearest, WaitingVote, empty_rows
+
+__all__ = [
+    "Neighborhoods",
+    "adaptive_radius",
+    "default_radius",
+    "fallback_votes",
+    "neighborhood_granules",
+    "neighborhood_votes",
+    "rank_order",
+    "ranking_scores",
+    "sequential_votes",
+]
+
+# A batch of ESNC holds no more votes than this, and no more members that wait for a label.
+ENTRIES_A_BATCH = 2**22
+
+
+def neighborhood_granules(
+    X: Any, queries: Any, radius: Any, *, n_jobs: int | None = -1
+) -> list[Integers]:
+    """Equation G1: for each query, the ascending indices of the rows within the radius.
+
+    ``radius`` is one number, or one for each query.
+    """
+    return Index(X, copy=False, n_jobs=n_jobs).radius_neighbors(queries, radius, n_jobs=n_jobs)[1]
+
+
+def neighborhood_votes(
+    X: Any,
+    labels: Any,
+    n_classes: int,
+    queries: Any,
+    radius: float,
+    radius_mode: str = "absolute",
+    empty: str = "nearest",
+    *,
+    n_jobs: int | None = -1,
+) -> Floats:
+    """Equation G2: for each query, NEC's votes for each class."""
+    index = Index(X, copy=False, n_jobs=n_jobs)
+    neighborhoods = Neighborhoods(index, labels, n_classes, radius, radius_mode, empty)
+    return neighborhoods.votes(_queries(index, queries), n_jobs)
+
+
+def fallback_votes(
+    X: Any,
+    labels: Any,
+    n_classes: int,
+    queries: Any,
+    empty: str = "nearest",
+    *,
+    n_jobs: int | None = -1,
+) -> Floats:
+    """Equation G3: for each query, the votes that stand in for an empty granule's."""
+    index = Index(X, copy=False, n_jobs=n_jobs)
+    neighborhoods = Neighborhoods(index, labels, n_classes, 0.0, "absolute", empty)
+    return neighborhoods.fallback(_queries(index, queries), n_jobs)
+
+
+def default_radius(X: Any, max_rows: int = 1000, *, n_jobs: int | None = -1) -> float:
+    """Equation G4: the median distance from a row to its fifth nearest other row."""
+    return Neighborhoods.default_radius(Index(X, copy=False, n_jobs=n_jobs), max_rows, n_jobs)
+
+
+def adaptive_radius(nearest: Any, farthest: Any, fraction: float) -> Floats:
+    """Equation G5: for each query, a fraction of the way from its nearest row to its farthest."""
+    nearest = arrays.numbers(nearest, "nearest", None, 0)
+    farthest = arrays.numbers(farthest, "farthest", len(nearest), 0)
+    return _between(nearest, farthest, checks.number(fraction, "fraction", 0, 1))
+
+
+def ranking_scores(
+    X: Any, queries: Any, radius: Any, ranking: str = "share", *, n_jobs: int | None = -1
+) -> Floats:
+    """Equation G6: how much of each query's granule, among all rows and queries, has a label.
+
+    ``radius`` is one number, or one for each query.
+    """
+    return _scores(Index(X, copy=False, n_jobs=n_jobs), queries, radius, ranking, n_jobs)
+
+
+def rank_order(scores: Any) -> Integers:
+    """Equation G7: the queries from the highest score down, with equal scores in row order."""
+    return np.argsort(-arrays.numbers(scores, "scores"), kind="stable")
+
+
+def sequential_votes(
+    X: Any,
+    labels: Any,
+    n_classes: int,
+    queries: Any,
+    radius: float,
+    radius_mode: str = "absolute",
+    empty: str = "nearest",
+    *,
+    n_jobs: int | None = -1,
+) -> Floats:
+    """Equation G8: NEC's votes when each query in turn joins the rows, with the label it won.
+
+    The queries are taken as they come, so put them in the order of G7 first.
+    """
+    index = Index(X, copy=False, n_jobs=n_jobs)
+    neighborhoods = Neighborhoods(index, labels, n_classes, radius, radius_mode, empty)
+    return np.concatenate([np.empty((0, n_classes)), *neighborhoods.sequence(queries, n_jobs)])
+
+
+class Neighborhoods:
+    """NEC and ESNC on an index of labelled rows."""
+
+    def __init__(
+        self, index: Index, labels: Any, n_classes: int, radius: float, radius_mode: str, empty: str
+    ) -> None:
+        n_classes = checks.integer(n_classes, "n_classes", 1)
+        self.index = index
+        self.labels = arrays.integers(labels, "labels", len(index.X), 0, n_classes - 1)
+        self.radius, self.adaptive, self.takes_nearest = check_granulation(
+            radius, radius_mode, empty
+        )
+        self.rule = Vote(self.labels, n_classes)
+        self.class_sizes = np.bincount(self.labels, minlength=n_classes).astype(np.float64)
+
+    @staticmethod
+    def default_radius(index: Index, max_rows: int = 1000, n_jobs: int | None = -1) -> float:
+        """See `default_radius`."""
+        rows, k = subsample(len(index.X), max_rows), min(5, len(index.X) - 1)
+        if k == 0:
+            return 0.0
+        distances, _ = index.kneighbors(index.X[rows], k, leave_out=rows, n_jobs=n_jobs)
+        return float(np.median(distances[:, -1]))
+
+    def radii(self, queries: Floats, before: Any = None, n_jobs: int | None = -1) -> Floats:
+        """Each query's radius."""
+        if not self.adaptive:
+            return np.full(len(queries), self.radius)
+        return _between(*_extremes(self.index, queries, before, n_jobs), self.radius)
+
+    def votes(self, queries: Floats, n_jobs: int | None = -1) -> Floats:
+        """See `neighborhood_votes`."""
+        radius = self.radii(queries, None, n_jobs) if self.adaptive else self.radius
+        votes = self.index.decide(self.rule, queries, radius=radius, n_jobs=n_jobs)
+        if len(empty := empty_rows(votes)):
+            votes[empty] = self.fallback(np.asarray(queries)[empty], n_jobs)
+        return votes
+
+    def fallback(self, queries: Floats, n_jobs: int | None = -1) -> Floats:
+        """See `fallback_votes`."""
+        if self.takes_nearest:
+            return self.index.decide(self.rule, queries, k=1, n_jobs=n_jobs)
+        return np.tile(self.class_sizes, (len(queries), 1))
+
+    def scores(self, queries: Floats, ranking: str, n_jobs: int | None = -1) -> Floats:
+        """See `ranking_scores`."""
+        return _scores(self.index, queries, self.radii(queries, None, n_jobs), ranking, n_jobs)
+
+    def sequence(self, queries: Any, n_jobs: int | None = -1) -> Iterator[Floats]:
+        """The rows of `sequential_votes`, in batches.
+
+        Granules do not depend on labels, so threads search a batch at once. Only the votes of
+        the batch's own rows have to wait, and are cast in order afterwards.
+        """
+        queries = _queries(self.index, queries)
+        if not len(queries):
+            return
+        added = _index_of_queries(queries, n_jobs)
+        radii = self._growing_radii(added, queries, n_jobs)
+        labels, class_sizes = np.empty(len(queries), np.intp), self.class_sizes.copy()
+        start, size = 0, math.isqrt(ENTRIES_A_BATCH)
+        while start < len(queries):
+            size = max(1, min(size, len(queries) - start, ENTRIES_A_BATCH // len(class_sizes)))
+            room = min(size, ENTRIES_A_BATCH // size)
+            batch, radius = queries[start : start + size], radii[start : start + size]
+            before = np.arange(start, start + size)
+            rule = WaitingVote(labels, class_sizes, start, size, room)
+            votes = added.decide(rule, batch, radius=radius, before=before, n_jobs=n_jobs)
+            votes += self.index.decide(self.rule, batch, radius=radius, n_jobs=n_jobs)
+            if self.takes_nearest:
+                self._call_on_nearest(added, batch, before, rule, votes, n_jobs)
+            n_done = rule.finish(votes)
+            yield votes[:n_done]
+            start += n_done
+            # The waiting lists grow with the batch and their room shrinks: aim to fill half of it.
+            size = math.isqrt(ENTRIES_A_BATCH * size // (2 * int(rule.counts.max()) + 1))
+
+    def _growing_radii(self, added: Index, queries: Floats, n_jobs: int | None) -> Floats:
+        if not self.adaptive:
+            return self.radii(queries)
+        nearest, farthest = _extremes(self.index, queries, None, n_jobs)
+        near, far = _extremes(added, queries[1:], np.arange(1, len(queries)), n_jobs)
+        nearest[1:], farthest[1:] = np.minimum(nearest[1:], near), np.maximum(farthest[1:], far)
+        return _between(nearest, farthest, self.radius)
+
+    def _call_on_nearest(
+        self,
+        added: Index,
+        batch: Floats,
+        before: Integers,
+        rule: WaitingVote,
+        votes: Floats,
+        n_jobs: int | None,
+    ) -> None:
+        """Give each empty granule the vote of its nearest row, be it an added one or not."""
+        empty = empty_rows(votes)
+        empty = empty[rule.counts[empty] == 0]
+        if not len(empty):
+            return
+        old = self.index.decide(Nearest(), batch[empty], k=1, n_jobs=n_jobs)
+        # The very first query has no added row. It meets itself here, and `closer` ignores that.
+        seen = np.maximum(before[empty], 1)
+        new = added.decide(Nearest(), batch[empty], k=1, before=seen, n_jobs=n_jobs)
+        closer = (new[:, 0] < old[:, 0]) & (before[empty] > 0)
+        votes[empty[~closer], self.labels[old[~closer, 1].astype(np.intp)]] = 1
+        rule.waiting[empty[closer], 0], rule.counts[empty[closer]] = new[closer, 1], 1
+
+
+def _scores(index: Index, queries: Any, radius: Any, ranking: str, n_jobs: int | None) -> Floats:
+    queries = _queries(index, queries)
+    radii = arrays.one_or_each(radius, "radius", len(queries))
+    checks.choice(ranking, "ranking", RANKINGS)
+    rule = Closeness(radii) if ranking == "distance" else Count()
+    labelled = index.decide(rule, queries, radius=radii, n_jobs=n_jobs)[:, 0]
+    if ranking == "count" or not len(queries):
+        return labelled
+    others, before = _index_of_queries(queries, n_jobs), np.full(len(queries), len(queries))
+    unlabelled = others.decide(rule, queries, radius=radii, before=before, n_jobs=n_jobs)[:, 0]
+    return labelled / (labelled + unlabelled)
+
+
+def _index_of_queries(queries: Floats, n_jobs: int | None) -> Index:
+    """An index that starts with the queries. Search it with ``before``."""
+    if not spreads_enough(queries, checks.SMALLEST_SPREAD):
+        # Unlike training rows, queries may be as close together as they like.
+        queries = np.vstack([queries, np.where(queries[0] > 0, -1.0, 1.0)])
+    return Index(queries, copy=False, n_jobs=n_jobs)
+
+
+def _extremes(
+    index: Index, queries: Floats, before: Any, n_jobs: int | None
+) -> tuple[Floats, Floats]:
+    nearest, _ = index.kneighbors(queries, 1, before=before, n_jobs=n_jobs)
+    farthest, _ = index.farthest(queries, before=before, n_jobs=n_jobs)
+    return nearest[:, 0], farthest
+
+
+def _between(nearest: Floats, farthest: Floats, fraction: float) -> Floats:
+    return farthest.copy() if fraction == 1 else nearest + fraction * (farthest - nearest)
+
+
+def _queries(index: Index, queries: Any) -> Floats:
+    return arrays.matrix(queries, "queries", index.X.shape[1])

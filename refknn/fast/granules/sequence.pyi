@@ -1,0 +1,23 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from .._core.arrays import Floats, Integers
+from .._core.rule import Rule
+
+def empty_rows(votes: Floats) -> Integers: ...
+
+class Closeness(Rule):
+    def __init__(self, radii: Floats) -> None: ...
+
+class Nearest(Rule):
+    def __init__(self) -> None: ...
+
+class WaitingVote(Rule):
+    def __init__(
+        self, labels: Integers, class_sizes: Floats, start: int, size: int, room: int
+    ) -> None: ...
+    @property
+    def waiting(self) -> NDArray[np.int32]: ...
+    @property
+    def counts(self) -> Integers: ...
+    def finish(self, votes: Floats) -> int: ...

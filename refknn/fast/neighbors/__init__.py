@@ -1,0 +1,116 @@
+"""Distances, the exact search and the plain vote (specs/neighbors.md)."""
+
+from typing import Any
+
+import numpy as np
+
+from ... import _checks as checks
+from .._core import arrays
+from .._core.arrays import Floats, Integers
+from ..search import Index, pairs
+from .votes import Mean, Vote
+
+__all__ = [
+    "Index",
+    "Mean",
+    "Vote",
+    "best_class",
+    "farthest",
+    "kneighbors",
+    "mean_distance",
+    "mean_target",
+    "pair_distances",
+    "radius_neighbors",
+    "squared_distances",
+    "subsample",
+    "vote",
+]
+
+
+def squared_distances(X: Any, queries: Any, *, n_jobs: int | None = -1) -> Floats:
+    """Equation N1: the squared distance from each query to each row of X."""
+    X = arrays.training_matrix(X)
+    return pairs.squared(X, arrays.matrix(queries, "queries", X.shape[1]), n_jobs)
+
+
+def kneighbors(
+    X: Any,
+    queries: Any,
+    k: int,
+    *,
+    leave_out: Any = None,
+    before: Any = None,
+    n_jobs: int | None = -1,
+) -> tuple[Floats, Integers]:
+    """Equation N2: the distances and indices of each query's k nearest rows.
+
+    Query ``i`` does not see row ``leave_out[i]``, nor any row from ``before[i]`` on.
+    """
+    index = Index(X, copy=False, n_jobs=n_jobs)
+    return index.kneighbors(queries, k, leave_out=leave_out, before=before, n_jobs=n_jobs)
+
+
+def radius_neighbors(
+    X: Any,
+    queries: Any,
+    radius: Any,
+    *,
+    leave_out: Any = None,
+    before: Any = None,
+    n_jobs: int | None = -1,
+) -> tuple[list[Floats], list[Integers]]:
+    """Equation N3: the distances and ascending indices of the rows within the radius.
+
+    ``radius`` is one number, or one for each query.
+    """
+    index = Index(X, copy=False, n_jobs=n_jobs)
+    return index.radius_neighbors(
+        queries, radius, leave_out=leave_out, before=before, n_jobs=n_jobs
+    )
+
+
+def farthest(
+    X: Any, queries: Any, *, leave_out: Any = None, before: Any = None, n_jobs: int | None = -1
+) -> tuple[Floats, Integers]:
+    """Equation N4: the distance and index of each query's farthest row."""
+    index = Index(X, copy=False, n_jobs=n_jobs)
+    return index.farthest(queries, leave_out=leave_out, before=before, n_jobs=n_jobs)
+
+
+def vote(labels: Any, n_classes: int) -> Floats:
+    """Equation N5: for each query, the number of its neighbours in each class."""
+    n_classes = checks.integer(n_classes, "n_classes", 1)
+    labels = arrays.integer_rows(labels, "labels", 0, n_classes - 1)
+    return Vote(labels.values, n_classes).apply(labels.starts)
+
+
+def best_class(scores: Any) -> Integers:
+    """Equation N6: for each row of class scores, the first class with the highest."""
+    return arrays.table(arrays.number_rows(scores, "scores"), "scores").argmax(axis=1)
+
+
+def mean_target(targets: Any) -> Floats:
+    """Equation N7: for each query, the mean of its neighbours' targets."""
+    targets = arrays.matrix(targets, "targets")
+    starts = np.arange(0, targets.size + 1, targets.shape[1])
+    return Mean(targets.reshape(-1, 1)).apply(starts)[:, 0]
+
+
+def subsample(n_rows: int, max_rows: int) -> Integers:
+    """Equation N8: evenly spaced indices of at most ``max_rows`` rows."""
+    n_rows = checks.integer(n_rows, "n_rows", 0, 2**31)
+    size = min(n_rows, checks.integer(max_rows, "max_rows", 1))
+    return np.arange(size) * n_rows // max(size, 1)
+
+
+def pair_distances(X: Any, max_rows: int = 1000, *, n_jobs: int | None = -1) -> Floats:
+    """Equation N9: the distance of each pair of a subsample: (1, 0), (2, 0), (2, 1), ..."""
+    X = arrays.matrix(X, "X")
+    return pairs.triangle(X[subsample(len(X), max_rows)], n_jobs)
+
+
+def mean_distance(X: Any, max_rows: int = 1000, *, n_jobs: int | None = -1) -> float:
+    """Equation N10: the mean of the pair distances, or 0 where there is no pair."""
+    distances = pair_distances(X, max_rows, n_jobs=n_jobs)
+    # Unlike sum, cumsum adds from left to right.
+    return float(distances.cumsum(out=distances)[-1] / len(distances)) if len(distances) else 0.0

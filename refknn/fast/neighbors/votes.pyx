@@ -1,0 +1,42 @@
+"""The plain vote and the mean, as rules."""
+
+from .._core import arrays
+from ... import _checks as checks
+
+from .._core.rule cimport Neighbors, Rule
+
+
+cdef class Vote(Rule):
+    """Equation N5 as a rule, given the label of every training row."""
+
+    cdef const Py_ssize_t[::1] labels
+
+    def __init__(self, labels, n_classes):
+        self.width = checks.integer(n_classes, "n_classes", 1)
+        self.labels = arrays.integers(labels, "labels", None, 0, n_classes - 1)
+        self.n_rows = self.labels.shape[0]
+        self.only_counts = True
+
+    cdef void decide(self, Neighbors* found, double* out) noexcept nogil:
+        cdef Py_ssize_t i
+        for i in range(found.count):
+            out[self.labels[found.rows[i]]] += 1
+
+
+cdef class Mean(Rule):
+    """Equation N7 as a rule, given a row of targets for every training row."""
+
+    cdef const double[:, ::1] targets
+
+    def __init__(self, targets):
+        self.targets = arrays.matrix(targets, "y")
+        self.n_rows, self.width = self.targets.shape[0], self.targets.shape[1]
+
+    cdef void decide(self, Neighbors* found, double* out) noexcept nogil:
+        cdef Py_ssize_t i, j
+        cdef double total
+        for j in range(self.width):
+            total = 0
+            for i in range(found.count):
+                total += self.targets[found.rows[i], j]
+            out[j] = total / found.count

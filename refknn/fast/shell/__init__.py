@@ -1,0 +1,168 @@
+"""Shell neighbours, with a fixed k and with one that adapts (specs/shell.md)."""
+
+from functools import partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ... import _checks as checks
+from ..._checks.shell import DENSITY_BANDS, K_STEPS, SIDE_TIES, check_bands
+from .._core import arrays
+from .._core.arrays import Floats, Integers, Rows
+from .._core.collect import Count
+from .._core.threads import run_chunks
+from ..neighbors import kneighbors, pair_distances, subsample
+from ..search import Index
+from .directions import write_unit_rows
+from .sides import Shell
+
+__all__ = [
+    "Density",
+    "Shell",
+    "adaptive_k",
+    "density_cutoff",
+    "local_density",
+    "mean_density",
+    "shell_neighbors",
+    "shell_vote",
+    "side_neighbors",
+    "similar_shell",
+    "unit_rows",
+]
+
+
+def side_neighbors(
+    X: Any, queries: Any, side_ties: str = "all", *, n_jobs: int | None = -1
+) -> list[Integers]:
+    """Equation S1: the ascending indices of each query's left and right neighbours."""
+    X = arrays.training_matrix(X)
+    queries = arrays.matrix(queries, "queries", X.shape[1])
+    checks.choice(side_ties, "side_ties", SIDE_TIES)
+    sides = [_sides(column, points, side_ties) for column, points in zip(X.T, queries.T)]
+    return [np.unique(np.concatenate(rows)) for rows in zip(*sides)]
+
+
+def shell_neighbors(
+    X: Any, queries: Any, k: Any, side_ties: str = "all", *, n_jobs: int | None = -1
+) -> list[Integers]:
+    """Equation S2: those of each query's k nearest rows that S1 holds, nearest first.
+
+    ``k`` is one number, or one for each query.
+    """
+    return _shells(X, queries, k, side_ties, n_jobs, cosine=False)
+
+
+def shell_vote(
+    X: Any,
+    queries: Any,
+    k: int,
+    labels: Any,
+    n_classes: int,
+    side_ties: str = "all",
+    *,
+    n_jobs: int | None = -1,
+) -> Floats:
+    """Equation S3: the vote of each query's shell, or of its k nearest rows if that is empty.
+
+    ``labels`` has the class of each row of X.
+    """
+    index = Index(X, copy=False, n_jobs=n_jobs)
+    rule = Shell(index.X, labels, n_classes, side_ties, n_jobs=n_jobs)
+    return index.decide(rule, queries, k=checks.integer(k, "k", 1), n_jobs=n_jobs)
+
+
+def local_density(X: Any, queries: Any, cutoff: float, *, n_jobs: int | None = -1) -> Integers:
+    """Equation S4: the number of rows within the cutoff of each query."""
+    index = Index(X, copy=False, n_jobs=n_jobs)
+    cutoff = checks.number(cutoff, "cutoff", 0)
+    return index.decide(Density(), queries, radius=cutoff, n_jobs=n_jobs)[:, 0].astype(np.intp)
+
+
+def density_cutoff(X: Any, max_rows: int = 1000, *, n_jobs: int | None = -1) -> float:
+    """Equation S5: the 2% quantile of the pair distances, or 0 where there is no pair."""
+    distances = pair_distances(X, max_rows, n_jobs=n_jobs)
+    if len(distances) == 0:
+        return 0.0
+    place = (len(distances) - 1) // 50
+    distances.partition(place)
+    return float(distances[place])
+
+
+def mean_density(X: Any, cutoff: float, max_rows: int = 1000, *, n_jobs: int | None = -1) -> float:
+    """Equation S6: the mean density of a subsample of the rows, none of which counts itself."""
+    X = arrays.training_matrix(X)
+    sample = X[subsample(len(X), max_rows)]
+    return int((local_density(X, sample, cutoff, n_jobs=n_jobs) - 1).sum()) / len(sample)
+
+
+def adaptive_k(
+    densities: Any,
+    mean: float,
+    k: int,
+    density_bands: Any = DENSITY_BANDS,
+    k_steps: Any = K_STEPS,
+) -> Integers:
+    """Equation S7: for each query, k plus the step for its density over the mean; at least 1."""
+    densities = arrays.numbers(densities, "densities", None, 0)
+    mean, k = checks.number(mean, "mean", 0), checks.integer(k, "k", 1, 2**31)
+    edges, steps = check_bands(density_bands, k_steps)
+    with np.errstate(over="ignore"):
+        ratios = densities / mean if mean > 0 else np.where(densities > 0, np.inf, 1.0)
+    bands = np.zeros(len(ratios), np.intp)
+    for edge in edges:
+        bands += ratios >= edge if edge < 1 else ratios > edge
+    return np.array([max(1, k + step) for step in steps])[bands]
+
+
+def unit_rows(X: Any, *, n_jobs: int | None = -1) -> Floats:
+    """Equation S8: each row scaled to length 1. A row of zeros stays as it is."""
+    X = arrays.matrix(X, "X")
+    units = np.empty(X.shape)
+    run_chunks(partial(write_unit_rows, X, units), len(X), 10 + 2 * X.shape[1], n_jobs)
+    return units
+
+
+def similar_shell(
+    X: Any, queries: Any, k: Any, side_ties: str = "all", *, n_jobs: int | None = -1
+) -> list[Integers]:
+    """Equation S9: the shell's members among the k most similar rows, or else all its members.
+
+    ``k`` is one number, or one for each query.
+    """
+    return _shells(X, queries, k, side_ties, n_jobs, cosine=True)
+
+
+class Density(Count):
+    """Equation S4 as a rule."""
+
+
+def _sides(column: Floats, points: Floats, side_ties: str) -> list[Integers]:
+    """Each point's left and right neighbours on one feature, which are a run of the sorted rows."""
+    rows = column.argsort() if side_ties == "all" else np.unique(column, return_index=True)[1]
+    values = column[rows]
+    left = values[np.maximum(values.searchsorted(points, "right") - 1, 0)]
+    right = values[np.minimum(values.searchsorted(points), len(values) - 1)]
+    starts, stops = values.searchsorted(left), values.searchsorted(right, "right")
+    return [rows[start:stop] for start, stop in zip(starts.tolist(), stops.tolist())]
+
+
+def _shells(
+    X: Any, queries: Any, k: Any, side_ties: str, n_jobs: int | None, cosine: bool
+) -> list[Integers]:
+    X = arrays.training_matrix(X)
+    queries = arrays.matrix(queries, "queries", X.shape[1])
+    if isinstance(k, Real):
+        k = np.full(len(queries), checks.enough_rows(k, len(X)))
+    counts = arrays.integers(k, "k", len(queries), 1, len(X))
+    most = int(counts.max(initial=1))
+    rule = Shell(X, np.zeros(len(X), np.intp), 1, side_ties, n_jobs=n_jobs)
+    _, nearest = kneighbors(X, queries, most, n_jobs=n_jobs)
+    similar = None
+    if cosine:
+        units = unit_rows(X, n_jobs=n_jobs), unit_rows(queries, n_jobs=n_jobs)
+        _, similar = kneighbors(*units, most, n_jobs=n_jobs)
+    on_shell, voting, _ = rule.sift(queries, nearest, counts, similar, n_jobs=n_jobs)
+    kept = on_shell & voting
+    starts = np.concatenate([[0], kept.sum(axis=1).cumsum()])
+    return arrays.split(Rows(nearest.reshape(kept.shape)[kept], starts))

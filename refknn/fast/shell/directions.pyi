@@ -1,0 +1,3 @@
+from .._core.arrays import Floats
+
+def write_unit_rows(X: Floats, out: Floats, start: int, stop: int) -> None: ...

@@ -1,0 +1,34 @@
+"""Rows scaled to length 1, among which the nearest are the most similar by cosine."""
+
+from libc.math cimport fabs, sqrt
+
+from ..._checks.shell import NEGLIGIBLE
+
+
+def write_unit_rows(const double[:, ::1] X, double[:, ::1] out, Py_ssize_t start, Py_ssize_t stop):
+    """Equation S8, for these rows."""
+    cdef Py_ssize_t i
+    cdef double negligible = NEGLIGIBLE
+    with nogil:
+        for i in range(start, stop):
+            write_unit(&X[i, 0], X.shape[1], negligible, &out[i, 0])
+
+
+cdef inline void write_unit(
+    const double* row, Py_ssize_t n_features, double negligible, double* unit
+) noexcept nogil:
+    cdef Py_ssize_t j
+    cdef double largest = 0, total = 0, length
+    for j in range(n_features):
+        largest = max(largest, fabs(row[j]))
+    if largest == 0:
+        largest = 1
+    for j in range(n_features):
+        unit[j] = row[j] / largest
+    for j in range(n_features):
+        unit[j] = unit[j] if fabs(unit[j]) >= negligible else 0
+    for j in range(n_features):
+        total += unit[j] * unit[j]
+    length = sqrt(total) if total else 1
+    for j in range(n_features):
+        unit[j] /= length

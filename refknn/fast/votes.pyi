@@ -1,9 +1,0 @@
-from typing import Any
-
-from .rule import Rule
-
-class Vote(Rule):
-    def __init__(self, labels: Any, n_classes: int) -> None: ...
-
-class Mean(Rule):
-    def __init__(self, targets: Any) -> None: ...

@@ -1,0 +1,269 @@
+"""Neighbours as evidence, and the uncertainty of their labels (specs/uncertain-labels.md)."""
+
+import math
+from typing import Any
+
+from ... import _checks as checks
+from ..._checks import LARGEST_VALUE, SMALLEST_SPREAD, Matrix
+from ..._checks import evidence as evidence_checks
+from ..._checks.evidence import (
+    GAMMA_ROWS,
+    LARGEST_ODDS,
+    LARGEST_SUPPORT,
+    SMALLEST_ODDS,
+    SMALLEST_RELIABILITY,
+)
+from ..neighbors import mean_distance
+
+__all__ = [
+    "Evidence",
+    "auto_gamma",
+    "evidential_class",
+    "gamma_objective",
+    "label_reliability",
+    "label_uncertainty",
+    "neighbor_support",
+    "opinion_entropy",
+    "pool_evidence",
+]
+
+
+# A neighbour's distance, label and reliability.
+Neighbor = tuple[float, int, float]
+
+
+def neighbor_support(
+    distances: Any,
+    labels: Any,
+    gamma: Any,
+    alpha: float = 0.95,
+    beta: float = 2,
+    reliabilities: Any = None,
+) -> Matrix:
+    """Equation E8: the mass that each neighbour of each query puts on its own class.
+
+    ``gamma`` has one value a class. Without ``reliabilities``, every label is fully trusted.
+    """
+    gamma, (alpha, beta) = evidence_checks.gamma(gamma), evidence_checks.decay(alpha, beta)
+    queries = _neighbors(distances, labels, reliabilities, len(gamma))
+    return [supports_of(neighbors, gamma, alpha, beta) for neighbors in queries]
+
+
+def pool_evidence(supports: Any, labels: Any, n_classes: int) -> Matrix:
+    """Equation E9: for each query, the pooled mass of each class, and then that of the frame."""
+    n_classes = checks.integer(n_classes, "n_classes", 1)
+    supports = checks.number_rows(supports, "supports", 0, LARGEST_SUPPORT)
+    labels = checks.integer_rows(labels, "labels", 0, n_classes - 1)
+    checks.same_shape(supports=supports, labels=labels)
+    return [normalized(_odds(s, y, n_classes)) for s, y in zip(supports, labels)]
+
+
+def evidential_class(
+    distances: Any,
+    labels: Any,
+    gamma: Any,
+    alpha: float = 0.95,
+    beta: float = 2,
+    reliabilities: Any = None,
+) -> list[int]:
+    """Equation E10: for each query, the class with the most mass, even where masses underflow."""
+    gamma, (alpha, beta) = evidence_checks.gamma(gamma), evidence_checks.decay(alpha, beta)
+    queries = _neighbors(distances, labels, reliabilities, len(gamma))
+    evidence_checks.some_neighbors(min(map(len, queries), default=1))
+    return [weigh(neighbors, gamma, alpha, beta)[1] for neighbors in queries]
+
+
+def auto_gamma(
+    X: Any, labels: Any, n_classes: int, beta: float = 2, *, n_jobs: int | None = -1
+) -> list[float]:
+    """Equation E11: for each class, 1 over its mean distance to the power beta."""
+    X, n_classes = checks.training_matrix(X), checks.integer(n_classes, "n_classes", 1)
+    labels = checks.integers(labels, "labels", len(X), 0, n_classes - 1)
+    beta = checks.positive(beta, "beta")
+    gamma = []
+    for c in range(n_classes):
+        spread = mean_distance([x for x, label in zip(X, labels) if label == c], GAMMA_ROWS)
+        if spread < SMALLEST_SPREAD:
+            spread = mean_distance(X, GAMMA_ROWS)
+        if spread < SMALLEST_SPREAD:
+            gamma.append(0.0)
+        else:
+            evidence_checks.auto_gamma(power(spread, beta))
+            gamma.append(1 / power(spread, beta))
+    return gamma
+
+
+def gamma_objective(
+    distances: Any,
+    labels: Any,
+    truth: Any,
+    gamma: Any,
+    alpha: float = 0.95,
+    beta: float = 2,
+    reliabilities: Any = None,
+    *,
+    n_jobs: int | None = -1,
+) -> tuple[float, list[float]]:
+    """Equation E12: the error of the pignistic probabilities, and its gradient in gamma.
+
+    ``truth`` is each query's own class.
+    """
+    gamma, (alpha, beta) = evidence_checks.gamma(gamma), evidence_checks.decay(alpha, beta)
+    n_classes = len(gamma)
+    queries = _neighbors(distances, labels, reliabilities, n_classes)
+    truth = checks.integers(truth, "truth", len(queries), 0, n_classes - 1)
+    error, gradient = 0.0, [0.0] * n_classes
+    for neighbors, true_class in zip(queries, truth):
+        supports = supports_of(neighbors, gamma, alpha, beta)
+        *masses, frame = normalized(_odds(supports, [y for _, y, _ in neighbors], n_classes))
+        probabilities = [mass + frame / n_classes for mass in masses]
+        gaps = [p - (c == true_class) for c, p in enumerate(probabilities)]
+        error += dot(gaps, gaps) / 2
+        slopes = [0.0] * n_classes
+        for (distance, label, _), s in zip(neighbors, supports):
+            if s > 0:
+                slopes[label] -= min(power(distance, beta), LARGEST_ODDS) * s / (1 - s)
+        mean_gap = dot(gaps, probabilities)
+        for c in range(n_classes):
+            gradient[c] += (gaps[c] - mean_gap) * (masses[c] + frame) * slopes[c]
+    count = max(1, len(queries))
+    return error / count, [slope / count for slope in gradient]
+
+
+def opinion_entropy(counts: Any) -> list[float]:
+    """Equation E13: for each row of vote counts, the Shannon entropy of its shares, in nats."""
+    entropies = []
+    for row in checks.number_rows(counts, "counts", 0, LARGEST_VALUE):
+        total, entropy = add_up(row), 0.0
+        for count in row:
+            share = count / total if count else 0.0
+            if share > 0:
+                entropy -= share * math.log(share)
+        entropies.append(entropy)
+    return entropies
+
+
+def label_uncertainty(counts: Any, n_classes: int) -> list[float]:
+    """Equation E14: for each row of vote counts, its entropy on a scale from 0 to 1."""
+    greatest = math.log(max(2, checks.integer(n_classes, "n_classes", 1)))
+    return [min(1.0, entropy / greatest) for entropy in opinion_entropy(counts)]
+
+
+def label_reliability(uncertainty: Any, uc0: float = 1.0, beta_mu: float = 1.0) -> list[float]:
+    """Equation E15: the factor by which each row's uncertainty discounts its evidence."""
+    uc0, beta_mu = evidence_checks.discount(uc0, beta_mu)
+    uncertainty = checks.numbers(uncertainty, "uncertainty", None, 0, 1)
+    return [uc0 * math.exp(-beta_mu * H) for H in uncertainty]
+
+
+class Evidence:
+    """Equations E8 to E10 as a rule, given the label and the reliability of every training row.
+
+    A result row has the mass of each class, that of the frame, and then the winning class.
+    """
+
+    def __init__(
+        self,
+        labels: Any,
+        gamma: Any,
+        alpha: float = 0.95,
+        beta: float = 2,
+        reliabilities: Any = None,
+    ) -> None:
+        self.gamma = evidence_checks.gamma(gamma)
+        self.alpha, self.beta = evidence_checks.decay(alpha, beta)
+        self.labels = checks.integers(labels, "labels", None, 0, len(self.gamma) - 1)
+        if reliabilities is None:
+            reliabilities = [1.0] * len(self.labels)
+        self.reliabilities = checks.numbers(
+            reliabilities, "reliabilities", len(self.labels), SMALLEST_RELIABILITY, 1
+        )
+
+    def __call__(self, query: list[float], distances: list[float], rows: list[int]) -> list[float]:
+        neighbors = [(d, self.labels[i], self.reliabilities[i]) for d, i in zip(distances, rows)]
+        masses, winner = weigh(neighbors, self.gamma, self.alpha, self.beta)
+        return [*masses, float(winner)]
+
+
+def weigh(
+    neighbors: list[Neighbor], gamma: list[float], alpha: float, beta: float
+) -> tuple[list[float], int]:
+    """One query's masses (E9) and winning class (E10), from arguments that have been checked."""
+    supports = supports_of(neighbors, gamma, alpha, beta)
+    odds = _odds(supports, [label for _, label, _ in neighbors], len(gamma))
+    scores = odds[:-1]
+    if neighbors and max(scores) < SMALLEST_ODDS:
+        scores = _relative_supports(neighbors, gamma, beta)
+    return normalized(odds), scores.index(max(scores))
+
+
+def supports_of(
+    neighbors: list[Neighbor], gamma: list[float], alpha: float, beta: float
+) -> list[float]:
+    return [alpha * r * math.exp(-_exponent(d, gamma[y], beta)) for d, y, r in neighbors]
+
+
+def power(distance: float, beta: float) -> float:
+    try:
+        return distance * distance if beta == 2 else math.pow(distance, beta)
+    except OverflowError:
+        return math.inf
+
+
+def _exponent(distance: float, gamma: float, beta: float) -> float:
+    return gamma * power(distance, beta) if gamma else 0.0
+
+
+def _odds(supports: list[float], labels: list[int], n_classes: int) -> list[float]:
+    """Numbers in proportion to the masses of the classes and of the frame."""
+    odds = [0.0] * n_classes
+    for s, label in zip(supports, labels):
+        odds[label] = (odds[label] + s) / (1 - s)
+    if max(odds) <= LARGEST_ODDS:
+        return [*odds, 1.0]
+    weights = [0.0] * n_classes
+    for s, label in zip(supports, labels):
+        weights[label] -= math.log1p(-s)
+    frame = math.exp(-max(weights))
+    return [*(math.exp(weight - max(weights)) - frame for weight in weights), frame]
+
+
+def _relative_supports(neighbors: list[Neighbor], gamma: list[float], beta: float) -> list[float]:
+    """Each class's sum of supports, up to a common factor that keeps it from underflowing."""
+    exponents = [_exponent(d, gamma[y], beta) for d, y, _ in neighbors]
+    if min(exponents) == math.inf:
+        logarithms = [math.log(gamma[y]) / beta + math.log(d) for d, y, _ in neighbors]
+        exponents = [0.0 if value == min(logarithms) else math.inf for value in logarithms]
+    least, sums = min(exponents), [0.0] * len(gamma)
+    for (_, label, reliability), exponent in zip(neighbors, exponents):
+        sums[label] += reliability * math.exp(least - exponent)
+    return sums
+
+
+def _neighbors(
+    distances: Any, labels: Any, reliabilities: Any, n_classes: int
+) -> list[list[Neighbor]]:
+    distances = checks.number_rows(distances, "distances", 0)
+    labels = checks.integer_rows(labels, "labels", 0, n_classes - 1)
+    checks.same_shape(distances=distances, labels=labels)
+    if reliabilities is None:
+        reliabilities = [[1.0] * len(row) for row in labels]
+    reliabilities = checks.number_rows(reliabilities, "reliabilities", SMALLEST_RELIABILITY, 1)
+    checks.same_shape(labels=labels, reliabilities=reliabilities)
+    return [list(zip(*query)) for query in zip(distances, labels, reliabilities)]
+
+
+def normalized(values: list[float]) -> list[float]:
+    total = add_up(values)
+    return [value / total for value in values]
+
+
+def dot(a: list[float], b: list[float]) -> float:
+    return add_up([x * y for x, y in zip(a, b)])
+
+
+def add_up(values: list[float]) -> float:
+    total = 0.0
+    for value in values:
+        total += value
+    return total

@@ -1,0 +1,200 @@
+"""Neighbourhood granules: NEC and ESNC (specs/granules.md)."""
+
+import copy
+import statistics
+from collections.abc import Iterator
+from typing import Any
+
+from ... import _checks as checks
+from ..._checks import Matrix
+from ..._checks.granules import RANKINGS, check_granulation
+from ..neighbors import Index, best_class, subsample, vote
+
+__all__ = [
+    "Neighborhoods",
+    "adaptive_radius",
+    "default_radius",
+    "fallback_votes",
+    "neighborhood_granules",
+    "neighborhood_votes",
+    "rank_order",
+    "ranking_scores",
+    "sequential_votes",
+]
+
+
+def neighborhood_granules(
+    X: Any, queries: Any, radius: Any, *, n_jobs: int | None = -1
+) -> list[list[int]]:
+    """Equation G1: for each query, the ascending indices of the rows within the radius.
+
+    ``radius`` is one number, or one for each query.
+    """
+    return Index(X).radius_neighbors(queries, radius)[1]
+
+
+def neighborhood_votes(
+    X: Any,
+    labels: Any,
+    n_classes: int,
+    queries: Any,
+    radius: float,
+    radius_mode: str = "absolute",
+    empty: str = "nearest",
+    *,
+    n_jobs: int | None = -1,
+) -> Matrix:
+    """Equation G2: for each query, NEC's votes for each class."""
+    return Neighborhoods(Index(X), labels, n_classes, radius, radius_mode, empty).votes(queries)
+
+
+def fallback_votes(
+    X: Any,
+    labels: Any,
+    n_classes: int,
+    queries: Any,
+    empty: str = "nearest",
+    *,
+    n_jobs: int | None = -1,
+) -> Matrix:
+    """Equation G3: for each query, the votes that stand in for an empty granule's."""
+    return Neighborhoods(Index(X), labels, n_classes, 0.0, "absolute", empty).fallback(queries)
+
+
+def default_radius(X: Any, max_rows: int = 1000, *, n_jobs: int | None = -1) -> float:
+    """Equation G4: the median distance from a row to its fifth nearest other row."""
+    return Neighborhoods.default_radius(Index(X), max_rows)
+
+
+def adaptive_radius(nearest: Any, farthest: Any, fraction: float) -> list[float]:
+    """Equation G5: for each query, a fraction of the way from its nearest row to its farthest."""
+    nearest = checks.numbers(nearest, "nearest", None, 0)
+    farthest = checks.numbers(farthest, "farthest", len(nearest), 0)
+    fraction = checks.number(fraction, "fraction", 0, 1)
+    if fraction == 1:
+        return farthest
+    return [near + fraction * (far - near) for near, far in zip(nearest, farthest)]
+
+
+def ranking_scores(
+    X: Any, queries: Any, radius: Any, ranking: str = "share", *, n_jobs: int | None = -1
+) -> list[float]:
+    """Equation G6: how much of each query's granule, among all rows and queries, has a label.
+
+    ``radius`` is one number, or one for each query.
+    """
+    return _scores(Index(X), queries, radius, ranking)
+
+
+def rank_order(scores: Any) -> list[int]:
+    """Equation G7: the queries from the highest score down, with equal scores in row order."""
+    scores = checks.numbers(scores, "scores")
+    return sorted(range(len(scores)), key=lambda t: (-scores[t], t))
+
+
+def sequential_votes(
+    X: Any,
+    labels: Any,
+    n_classes: int,
+    queries: Any,
+    radius: float,
+    radius_mode: str = "absolute",
+    empty: str = "nearest",
+    *,
+    n_jobs: int | None = -1,
+) -> Matrix:
+    """Equation G8: NEC's votes when each query in turn joins the rows, with the label it won.
+
+    The queries are taken as they come, so put them in the order of G7 first.
+    """
+    neighborhoods = Neighborhoods(Index(X), labels, n_classes, radius, radius_mode, empty)
+    return [votes for batch in neighborhoods.sequence(queries) for votes in batch]
+
+
+class Neighborhoods:
+    """NEC and ESNC on an index of labelled rows."""
+
+    def __init__(
+        self, index: Index, labels: Any, n_classes: int, radius: float, radius_mode: str, empty: str
+    ) -> None:
+        self.index = index
+        self.n_classes = checks.integer(n_classes, "n_classes", 1)
+        self.labels = checks.integers(labels, "labels", len(index.X), 0, n_classes - 1)
+        self.radius, self.adaptive, self.takes_nearest = check_granulation(
+            radius, radius_mode, empty
+        )
+
+    @staticmethod
+    def default_radius(index: Index, max_rows: int = 1000, n_jobs: int | None = -1) -> float:
+        """See `default_radius`."""
+        rows, k = subsample(len(index.X), max_rows), min(5, len(index.X) - 1)
+        if k == 0:
+            return 0.0
+        distances, _ = index.kneighbors([index.X[i] for i in rows], k, leave_out=rows)
+        return statistics.median(nearest[k - 1] for nearest in distances)
+
+    def radii(self, queries: Any, before: Any = None, n_jobs: int | None = -1) -> list[float]:
+        """Each query's radius."""
+        if not self.adaptive:
+            return [self.radius] * len(queries)
+        nearest, _ = self.index.kneighbors(queries, 1, before=before)
+        farthest, _ = self.index.farthest(queries, before=before)
+        return adaptive_radius([row[0] for row in nearest], farthest, self.radius)
+
+    def votes(self, queries: Any, n_jobs: int | None = -1) -> Matrix:
+        """See `neighborhood_votes`."""
+        votes = []
+        for query in checks.matrix(queries, "queries", len(self.index.X[0])):
+            _, (granule,) = self.index.radius_neighbors([query], self.radii([query]))
+            votes.append(self._count(granule) if granule else self.fallback([query])[0])
+        return votes
+
+    def fallback(self, queries: Any, n_jobs: int | None = -1) -> Matrix:
+        """See `fallback_votes`."""
+        queries = checks.matrix(queries, "queries", len(self.index.X[0]))
+        if self.takes_nearest:
+            return [self._count(nearest) for nearest in self.index.kneighbors(queries, 1)[1]]
+        return vote([self.labels] * len(queries), self.n_classes)
+
+    def scores(self, queries: Any, ranking: str, n_jobs: int | None = -1) -> list[float]:
+        """See `ranking_scores`."""
+        return _scores(self.index, queries, self.radii(queries), ranking)
+
+    def sequence(self, queries: Any, n_jobs: int | None = -1) -> Iterator[Matrix]:
+        """The rows of `sequential_votes`, in batches."""
+        growing = copy.copy(self)
+        growing.index, growing.labels = _extended(self.index, []), list(self.labels)
+        for query in checks.matrix(queries, "queries", len(self.index.X[0])):
+            votes = growing.votes([query])
+            growing.index.X.append(query)
+            growing.labels.append(best_class(votes)[0])
+            yield votes
+
+    def _count(self, rows: list[int]) -> list[float]:
+        return vote([[self.labels[i] for i in rows]], self.n_classes)[0]
+
+
+def _scores(index: Index, queries: Any, radius: Any, ranking: str) -> list[float]:
+    queries = checks.matrix(queries, "queries", len(index.X[0]))
+    radii = checks.one_or_each(radius, "radius", len(queries))
+    checks.choice(ranking, "ranking", RANKINGS)
+    everything = _extended(index, queries)
+    scores = []
+    for query, limit in zip(queries, radii):
+        (distances,), (granule,) = everything.radius_neighbors([query], limit)
+        labelled = unlabelled = 0.0
+        for distance, row in zip(distances, granule):
+            weight = 1 - distance / limit if ranking == "distance" and limit > 0 else 1
+            if row < len(index.X):
+                labelled += weight
+            else:
+                unlabelled += weight
+        scores.append(labelled if ranking == "count" else labelled / (labelled + unlabelled))
+    return scores
+
+
+def _extended(index: Index, rows: Matrix) -> Index:
+    """A copy with more rows, which are spared the checks that training rows must pass."""
+    extended = copy.copy(index)
+    extended.X = index.X + rows
+    return extended
