@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy
 from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
+from setuptools.command.build_ext import build_ext
 
 CHECKED = os.environ.get("REFKNN_CHECKED") == "1"
 EXTRA_FLAGS = os.environ.get("REFKNN_FLAGS", "").split()
@@ -17,26 +18,44 @@ PLATFORM = sysconfig.get_platform()
 CORES = min(os.cpu_count() or 1, 16)
 # Cython's own support code is compiled once, into this module, and not into every kernel.
 RUNTIME = "refknn.fast._runtime"
-LEVELS = ("avx2", "avx512")
+WIDE_LEVELS = ("avx2", "avx512")
 
 # Contraction would fuse a multiply and an add, and so change the last bit of a distance.
-if PLATFORM.startswith("win"):
-    FLAGS = ["/O2", "/fp:precise"]
-    LEVEL_FLAGS = {"avx2": ["/arch:AVX2"], "avx512": ["/arch:AVX512"]}
-else:
-    FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
-    AVX2 = ["-mavx2", "-mbmi", "-mpopcnt"]
-    LEVEL_FLAGS = {"avx2": AVX2, "avx512": [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512vnni"]}
+MSVC_FLAGS = ["/O2", "/fp:precise", "/FIunfused.h"]
+GCC_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
+MSVC_LEVELS = {"avx2": ["/arch:AVX2"], "avx512": ["/arch:AVX512"]}
+AVX2 = ["-mavx2", "-mbmi", "-mpopcnt"]
+GCC_LEVELS = {"avx2": AVX2, "avx512": [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512vnni"]}
 
 
-def level_flags(stem: str) -> list[str]:
-    if stem not in LEVELS:
-        return []
-    flags = [f"-DREFKNN_{stem.upper()}", *LEVEL_FLAGS[stem]]
-    if PLATFORM.endswith("universal2"):
+def compiler_flags(compiler: str, platform: str, module: str) -> list[str] | None:
+    """The flags for the module with this last name, or None if it is not to be built."""
+    is_msvc = compiler == "msvc"
+    flags = MSVC_FLAGS if is_msvc else GCC_FLAGS
+    is_x86 = platform.endswith(("x86_64", "amd64", "universal2"))
+    # GCC on Windows does not align the stack for wide vectors (its bug 54412).
+    if not is_x86 or (not is_msvc and platform.startswith(("win", "mingw", "cygwin", "msys"))):
+        return None if module in WIDE_LEVELS else flags
+    if module not in WIDE_LEVELS:
+        return [*flags, "-DREFKNN_WIDE_LEVELS"]
+    level = [f"-DREFKNN_{module.upper()}", *(MSVC_LEVELS if is_msvc else GCC_LEVELS)[module]]
+    if platform.endswith("universal2"):
         # macOS compiles each file for Arm as well, which must not see these.
-        return [word for flag in flags for word in ("-Xarch_x86_64", flag)]
-    return flags
+        level = [word for flag in level for word in ("-Xarch_x86_64", flag)]
+    return flags + level
+
+
+class BuildForCompiler(build_ext):
+    """Sets the flags once the compiler is known, which the platform alone does not tell."""
+
+    def build_extensions(self) -> None:
+        for module in list(self.extensions):
+            name = module.name.rpartition(".")[2]
+            if flags := compiler_flags(self.compiler.compiler_type, PLATFORM, name):
+                module.extra_compile_args = flags + EXTRA_FLAGS
+            else:
+                self.extensions.remove(module)
+        super().build_extensions()
 
 
 def extension(source: Path) -> Extension:
@@ -44,15 +63,12 @@ def extension(source: Path) -> Extension:
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
         include_dirs=["refknn/fast/_simd", numpy.get_include()],
-        extra_compile_args=FLAGS + level_flags(source.stem) + EXTRA_FLAGS,
         extra_link_args=EXTRA_FLAGS,
     )
 
 
 def extensions() -> list[Extension]:
-    is_x86 = PLATFORM.endswith(("x86_64", "amd64", "universal2"))
     sources = sorted(Path("refknn").rglob("*.pyx"))
-    sources = [source for source in sources if is_x86 or source.stem not in LEVELS]
     return cythonize(
         [extension(source) for source in (Path(RUNTIME.replace(".", "/") + ".c"), *sources)],
         build_dir="build/checked" if CHECKED else "build/cython",
@@ -77,5 +93,6 @@ if __name__ == "__main__":
         packages=[*find_packages(include=["refknn*"]), "refknn.specs"],
         package_dir={"refknn.specs": "specs"},
         ext_modules=extensions(),
+        cmdclass={"build_ext": BuildForCompiler},
         options={"build_ext": {"parallel": CORES, "force": CHECKED}},
     )

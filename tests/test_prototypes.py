@@ -112,7 +112,7 @@ def test_large_classes_match_the_reference(monkeypatch, X, count, searches):
     arguments = X, [0] * len(X), [count], uniforms(count)
     expected = reference.class_prototypes(*arguments)
     indexes = []
-    monkeypatch.setattr(schedule, "TERMS_A_SEARCH", 10**6)
+    monkeypatch.setattr(schedule, "TERMS_PER_SEARCH", 10**6)
     monkeypatch.setattr(schedule, "Index", lambda *a, **kw: indexes.append(1) or fast.Index(*a))
     for isa in fast.instruction_sets():
         monkeypatch.setenv("REFKNN_ISA", isa)

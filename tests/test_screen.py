@@ -6,8 +6,8 @@ from numpy.testing import assert_array_equal
 from refknn import fast
 
 
-def test_a_far_row_does_not_pass_for_a_near_one_at_the_rim(isa):
-    """The screen pulls row 0 in to its rim, which some of these queries lie just inside."""
+def test_a_far_row_does_not_pass_for_a_near_one_once_clipped(isa):
+    """The screen clips row 0 to its ball, which some of these queries lie just inside."""
     X = np.random.default_rng(0).standard_normal((300, 8))
     X[0] *= 1e6 / np.linalg.norm(X[0])
     queries = np.outer(np.linspace(1e-6, 2e-5, 60), X[0])

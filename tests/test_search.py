@@ -27,7 +27,7 @@ def repeated(rng, shape):
 
 
 def outliers(rng, shape):
-    """Rows and queries on both sides of the grid's rim."""
+    """Rows and queries inside the grid, and others that are clipped to it."""
     return gaussian(rng, shape) * rng.choice([1, 3, 1e3, 1e9], (shape[0], 1), p=[0.97, *[0.01] * 3])
 
 
@@ -54,7 +54,7 @@ def one_hot(rng, shape):
 
 
 def low_rank(rng, shape):
-    """Wide enough, these are searched by their shadows. Some rows share one, a few are far off."""
+    """If wide, these are searched by their projections. Some rows share one, a few are far off."""
     latent = gaussian(rng, (shape[0], 5))
     noise = rng.choice([0, 1e-9, 0.1, 3, 1e6], (shape[0], 1), p=[0.1, 0.1, 0.78, 0.01, 0.01])
     latent[noise[:, 0] < 0.1] = 0.5
@@ -159,14 +159,14 @@ def test_the_cases_reach_each_way_of_searching(isa):
         (gaussian, (700, 3), "ExactLeaves"),
         (tight_clusters, (1500, 7), "ExactLeaves"),
         (gaussian, (3100, 99), "ScreenedLeaves"),
-        (low_rank, (3100, 99), "ShadowedLeaves"),
+        (low_rank, (3100, 99), "LowRankLeaves"),
     ]:
         assert type(fast.Index(kind(rng, shape))._search._leaves).__name__ == leaves
     index = fast.Index(gaussian(rng, (4000, 8)))
     index.kneighbors(np.zeros((1, 8)), 1)
-    assert index._exact is None
+    assert index._search._exact is None
     index.kneighbors(np.full((1, 8), 1e3), 1)
-    assert index._exact is not None
+    assert index._search._exact is not None
 
 
 def test_a_rule_for_other_data_is_refused():
@@ -175,3 +175,15 @@ def test_a_rule_for_other_data_is_refused():
         index.decide(fast.Vote([0, 1], 2), np.eye(3), k=1)
     with pytest.raises(ValueError, match="has 4 features"):
         index.decide(fast.Shell(np.eye(4), [0, 1, 0, 1], 2), np.eye(3), k=1)
+
+
+def test_offsets_do_not_depend_on_the_default_integer(monkeypatch):
+    """On Windows, NumPy 1.26 counts in 32 bits unless it is told otherwise."""
+    arange = np.arange
+    monkeypatch.setattr(np, "arange", lambda *bounds, dtype=np.int32: arange(*bounds, dtype=dtype))
+    X = np.array([[0.0], [3], [7]])
+    assert fast.squared_distances(X, X[:1]).tolist() == [[0, 9, 49]]
+    assert fast.Index(X).pair_distances([0, 1, 2]).tolist() == [3, 7, 4]
+    assert fast.vote(np.array([[0, 1, 1]]), 2).tolist() == [[1, 2]]
+    assert fast.mean_target(X.T + 2 / 3).tolist() == [pytest.approx(4)]
+    assert fast.subsample(2**31, 4).tolist() == [0, 2**29, 2**30, 3 * 2**29]

@@ -37,6 +37,20 @@ def test_an_error_on_another_thread_reaches_the_caller():
         run_chunks(work, 2, 1e9, 2)
 
 
+@posix_only
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_starts_workers_of_its_own():
+    def meet():
+        both_working = threading.Barrier(2, timeout=20)
+        run_chunks(lambda start, stop: both_working.wait(), 2, 1e9, 2)
+
+    meet()
+    child = multiprocessing.get_context("fork").Process(target=meet, daemon=True)
+    child.start()
+    child.join(120)
+    assert child.exitcode == 0
+
+
 def test_thread_counts(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     assert [thread_count(n_jobs) for n_jobs in (None, -1, -9, 3)] == [1, 1, 1, 3]

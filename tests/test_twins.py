@@ -1,10 +1,15 @@
 """The fast path against the reference: the public checker, on every row of its table."""
 
 import os
+from collections import defaultdict
 
 import pytest
 
 from refknn import verify
+from refknn.fast._core.thresholds import Thresholds, thresholds
+from refknn.fast.prototypes import schedule
+from refknn.fast.search import euclidean
+from refknn.fast.search.walk import Search
 
 CASES = int(os.environ.get("REFKNN_CASES", 100))
 
@@ -17,3 +22,63 @@ def test_same_results(name):
 @pytest.mark.parametrize("name", verify.names())
 def test_same_errors(name):
     assert verify.check_fast(name, cases=CASES // 4, bad_input=True) > 0
+
+
+LEAVES = {"ExactLeaves", "ScreenedLeaves", "LowRankLeaves"}
+
+
+@pytest.fixture
+def paths(monkeypatch):
+    """For each rule and each path of the search, the kinds of leaves that it ran on."""
+    found = defaultdict(set)
+
+    class Watched:
+        def __init__(self, rule, batch, k, radii, farthest):
+            self.search, self.rule, self.k = Search(rule, batch, k, radii, farthest), rule, k
+            self.goal = "farthest" if farthest else "nearest" if k else "radius"
+            self.results = self.search.results
+
+        def run(self, leaves):
+            capacity = self.search.capacity
+            decided_all = self.search.run(leaves)
+            taken = {
+                type(self.rule): True,
+                self.goal: True,
+                "untracked k": self.k and self.k > thresholds.most_tracked,
+                "overflow": self.search.capacity > capacity,
+                "giving up": self.goal == "nearest" and not decided_all,
+                "threads": self.search.n_threads > 1,
+            }
+            for path in filter(taken.get, taken):
+                if leaves.tree.depth > 1:
+                    found[path].add(type(leaves).__name__)
+            return decided_all
+
+    monkeypatch.setattr(euclidean, "Search", Watched)
+    return found
+
+
+def test_the_cases_take_every_path_of_the_search(paths):
+    for name in "kneighbors", "radius_neighbors", "farthest":
+        verify.check_fast(name, cases=100, levels=["portable"])
+    for path in "nearest", "radius", "untracked k", "overflow", "threads":
+        assert paths[path] == LEAVES, path
+    assert paths["farthest"] == LEAVES - {"LowRankLeaves"}
+    assert paths["giving up"] == LEAVES - {"ExactLeaves"}
+    assert thresholds == Thresholds()
+
+
+def test_the_cases_put_every_rule_on_every_kind_of_leaves(paths):
+    for name in verify.names():
+        if name.endswith(("Classifier", "Regressor")):
+            verify.check_fast(name, cases=40, levels=["portable"])
+    rules = {path.__name__: leaves for path, leaves in paths.items() if isinstance(path, type)}
+    assert {"Vote", "Mean", "Evidence", "Influence", "Shell", "Density"} <= set(rules)
+    assert rules == dict.fromkeys(rules, LEAVES)
+
+
+def test_the_cases_make_k_means_search(monkeypatch):
+    searches, nearest = [], schedule._nearest
+    monkeypatch.setattr(schedule, "_nearest", lambda *it: searches.append(it) or nearest(*it))
+    verify.check_fast("lloyd", cases=40, levels=["portable"])
+    assert searches

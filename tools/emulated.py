@@ -5,15 +5,17 @@ import sys
 from .scratch import ROOT, build, copy_of, python
 
 FLAGS = "-O1 -mno-avx512f -Wno-psabi"
+# The boundary trees have no avx512 module, and take the level below.
+LEVELS = ("portable", "avx2", "avx512")
 
 if __name__ == "__main__":
     with copy_of(ROOT) as copy:
-        search = copy / "refknn/fast/_simd"
+        simd = copy / "refknn/fast/_simd"
         # The first such line is in the header's AVX-512 branch.
-        header, emulation = search / "vectors.h", f'"{copy}/tools/avx512.h"'
+        header, emulation = simd / "vectors.h", f'"{copy}/tools/avx512.h"'
         header.write_text(header.read_text().replace("<immintrin.h>", emulation, 1))
-        for path in list(search.glob("processor.*")):
+        for path in list(simd.glob("processor.*")):
             path.unlink()
-        (search / "processor.py").write_text("def instruction_sets():\n    return ('avx512',)\n")
+        (simd / "processor.py").write_text(f"def instruction_sets():\n    return {LEVELS}\n")
         build(copy, REFKNN_FLAGS=FLAGS)
         sys.exit(python(copy, "-m", "pytest", *sys.argv[1:], env={}).returncode)

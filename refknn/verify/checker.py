@@ -4,6 +4,7 @@ import inspect
 import os
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import product
 from typing import Any
 
 import refknn
@@ -11,6 +12,7 @@ import refknn
 from .. import _checks as checks
 from .comparisons import Raised, difference, plain
 from .leniency import excuses
+from .lowering import SETTINGS, lowered
 from .searching import smallest_failure
 from .strategies import spoiled
 from .table import Case, Row, copied, find
@@ -95,6 +97,7 @@ def check_fast(
     """`check` for the twin in `refknn.fast`, which must match errors and every output too.
 
     Each case runs at each instruction set in ``levels``: by default, all that the processor has.
+    It runs again with lowered thresholds, so that it takes the paths that large data takes.
     With ``bad_input``, each case has one argument spoiled.
     """
     row = find(name)
@@ -106,10 +109,11 @@ def check_fast(
     def test(case: Case) -> Mismatch | None:
         expected = row.outcome(case)
         answered.append(not isinstance(expected, Raised))
-        for level in levels:
-            actual = _fast_outcome(row, case, level)
+        for setting, level in product(["usual thresholds"] if bad_input else SETTINGS, levels):
+            with lowered(setting):
+                actual = _fast_outcome(row, case, level)
             if found := difference(expected, actual, row.tolerance):
-                return Mismatch(row, case, found, expected, actual, level)
+                return Mismatch(row, case, found, expected, actual, f"{level}, {setting}")
         return None
 
     strategy = spoiled(row.cases) if bad_input else row.cases

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ... import _checks as checks
-from .features import checked_rows, is_ready, spreads_enough
+from .features import checked_rows, spreads_enough
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]
@@ -30,8 +30,6 @@ def matrix(
     X: Any, name: str, n_features: int | None = None, *, copy: bool = False, n_jobs: int | None = 1
 ) -> Floats:
     """Rows of features, all of one length. Without ``copy`` they may share memory with X."""
-    if is_ready(X, n_features):
-        return X.copy() if copy else X
     array = _plain(X, "biuf", 2)
     if array is None or n_features not in (None, array.shape[1]):
         rows = checks.matrix(X, name, n_features)
@@ -160,7 +158,7 @@ def _plain_rows(values: Any, kinds: str) -> Rows | None:
     array = _plain(values, kinds, 2)
     if array is None:
         return None
-    return Rows(array.ravel(), np.arange(0, array.size + 1, array.shape[1]))
+    return Rows(array.ravel(), np.arange(0, array.size + 1, array.shape[1], dtype=np.intp))
 
 
 def starts_of(counts: Any) -> Integers:

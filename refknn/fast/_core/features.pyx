@@ -67,24 +67,6 @@ cdef void copy_rows(
                 rows[i * d + j] = source[i * down + j * across]
 
 
-def is_ready(X, n_features):
-    """Whether X is a small float64 matrix that needs no more checks: the shortcut for one query."""
-    if not cnp.PyArray_CheckExact(X):
-        return False
-    cdef cnp.ndarray rows = X
-    cdef Py_ssize_t i, size = cnp.PyArray_SIZE(rows)
-    if not (
-        rows.ndim == 2 and 0 < size <= VALUES_AT_ONCE
-        and (n_features is None or <Py_ssize_t>n_features == rows.shape[1])
-        and cnp.PyArray_TYPE(rows) == cnp.NPY_DOUBLE and cnp.PyArray_ISCARRAY_RO(rows)
-    ):
-        return False
-    for i in range(size):
-        if magnitude_bits((<double*>rows.data)[i]) > CEILING:
-            return False
-    return True
-
-
 def checked_rows(cnp.ndarray X, str name, bint copy, n_jobs):
     """A numeric 2-D array as contiguous float64, once each value is found safe."""
     cdef Conversion job = Conversion.__new__(Conversion)

@@ -6,7 +6,7 @@ cdef class Job:
     cdef Py_ssize_t n_items
     cdef Py_ssize_t taken
     cdef Py_ssize_t least
-    cdef Py_ssize_t n_threads
+    cdef readonly Py_ssize_t n_threads  # 0 until some work is large enough to share
     cdef double first_size
     cdef unsigned long caller
     cdef double checked  # when the caller last looked for signals
@@ -23,6 +23,5 @@ cdef class Job:
     # from item to item calls this as it goes.
     cdef bint goes_on(self) except -1 nogil
 
-    cdef double nanoseconds_a_thread(self) noexcept
     cdef Py_ssize_t take(self, double size, Py_ssize_t* start) noexcept nogil
     cdef int work_until_done(self) except -1 nogil

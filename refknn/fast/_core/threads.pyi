@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from typing import final
 
-SECONDS_A_CHUNK: float
+SECONDS_PER_CHUNK: float
 MOST_THREADS: int
 
 def thread_count(n_jobs: int | None) -> int: ...
@@ -14,6 +14,8 @@ def run_chunks(
 ) -> None: ...
 
 class Job:
+    @property
+    def n_threads(self) -> int: ...
     def share_out(
         self, n_items: int, nanoseconds: float, n_jobs: int | None, least: int = 1
     ) -> None: ...

@@ -1,13 +1,14 @@
 """Python threads over chunks of work that release the GIL.
 
-A pool from the standard library needs the GIL to hand a chunk over, which costs more than many
-whole searches do. These workers take their chunks without it.
+The standard library's pool needs the GIL to start each thread on a job, which costs more than many
+whole searches do, and it refuses work once the main thread has ended.
 """
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.pythread cimport (
     NOWAIT_LOCK,
+    WAIT_LOCK,
     PyThread_acquire_lock,
     PyThread_allocate_lock,
     PyThread_free_lock,
@@ -22,18 +23,17 @@ from threading import Thread
 import joblib
 
 from ... import _checks as checks
+from .thresholds import thresholds
 
 cdef extern from "pythread.h" nogil:
     unsigned long PyThread_get_thread_ident()
     int PyThread_acquire_lock_timed(PyThread_type_lock lock, long long microseconds, int signals)
 
 # Ctrl-C lands between chunks.
-SECONDS_A_CHUNK = 0.02
+SECONDS_PER_CHUNK = 0.02
 MOST_THREADS = 256
 
-cdef double chunk_seconds = SECONDS_A_CHUNK
-# A sleeping thread takes tens of microseconds to wake, so each waits awake for this long first.
-cdef double AWAKE_SECONDS = 2e-4
+cdef double chunk_seconds = SECONDS_PER_CHUNK
 
 cdef list idle_workers = []
 if hasattr(os, "register_at_fork"):
@@ -42,15 +42,16 @@ if hasattr(os, "register_at_fork"):
 _usable_cores = cache(joblib.cpu_count)
 
 
+def _allowed_cores():
+    cap = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return min(_usable_cores(), int(cap)) if cap.isdecimal() and int(cap) else _usable_cores()
+
+
 def thread_count(n_jobs):
     """The threads that ``n_jobs`` asks for: None is 1, -1 is all cores, -2 all but one."""
     n_jobs = checks.n_jobs(n_jobs)
     if n_jobs < 0:
-        cores = _usable_cores()
-        cap = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-        if cap.isdecimal() and int(cap) > 0:
-            cores = min(cores, int(cap))
-        n_jobs = max(1, cores + 1 + n_jobs)
+        n_jobs = max(1, (thresholds.cores or _allowed_cores()) + 1 + n_jobs)
     return min(n_jobs, MOST_THREADS)
 
 
@@ -72,17 +73,6 @@ cdef PyThread_type_lock new_lock() except NULL:
     return lock
 
 
-cdef bint acquire(PyThread_type_lock lock, long long microseconds=-1) noexcept nogil:
-    """Whether the lock came within the time, which by default has no limit."""
-    cdef double deadline = 0
-    while not PyThread_acquire_lock(lock, NOWAIT_LOCK):
-        if not deadline:
-            deadline = perf_counter() + AWAKE_SECONDS
-        elif perf_counter() > deadline:
-            return PyThread_acquire_lock_timed(lock, microseconds, False)
-    return True
-
-
 cdef class Job:
     """Work on a range of items, which threads take in chunks."""
 
@@ -93,13 +83,11 @@ cdef class Job:
     cdef int work(self, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
         return 0
 
-    cdef double nanoseconds_a_thread(self) noexcept:
-        """Less work than this does not repay handing it over."""
-        return 15_000
-
     cpdef share_out(self, Py_ssize_t n_items, double nanoseconds, n_jobs, Py_ssize_t least=1):
-        cdef double repaid = n_items * nanoseconds / self.nanoseconds_a_thread()
         cdef Worker worker
+        cdef double repaid = n_items * nanoseconds / <double>thresholds.nanoseconds_per_thread
+        if isinstance(self, PythonJob):
+            repaid /= 2.5  # its threads queue for the GIL
         self.caller, self.checked, self.abandoned = PyThread_get_thread_ident(), 0, False
         if repaid < 2 or n_items <= least:
             if n_jobs != -1:
@@ -138,7 +126,7 @@ cdef class Job:
 
     cdef Py_ssize_t take(self, double size, Py_ssize_t* start) noexcept nogil:
         """Set the start of the next chunk, and return its length."""
-        acquire(self.lock)
+        PyThread_acquire_lock(self.lock, WAIT_LOCK)
         cdef Py_ssize_t left = self.n_items - self.taken
         # Chunks shrink towards the end, so that the threads finish together.
         size = min(size, left / (2.0 * self.n_threads - 1))
@@ -177,9 +165,6 @@ cdef class PythonJob(Job):
             self.function(start, stop)
         return 0
 
-    cdef double nanoseconds_a_thread(self) noexcept:
-        return 100_000  # its threads queue for the GIL
-
 
 @cython.final
 cdef class Worker:
@@ -192,8 +177,8 @@ cdef class Worker:
 
     def __init__(self):
         self.called, self.done = new_lock(), new_lock()
-        acquire(self.called)
-        acquire(self.done)
+        PyThread_acquire_lock(self.called, WAIT_LOCK)
+        PyThread_acquire_lock(self.done, WAIT_LOCK)
         Thread(target=self.serve, name="refknn", daemon=True).start()
 
     def serve(self):
@@ -201,7 +186,7 @@ cdef class Worker:
             try:
                 with nogil:
                     while True:
-                        acquire(self.called)
+                        PyThread_acquire_lock(self.called, WAIT_LOCK)
                         (<Job>self.job).work_until_done()
                         PyThread_release_lock(self.done)
             except BaseException as error:
@@ -213,7 +198,7 @@ cdef class Worker:
         """Whether the worker is done with its job, after waiting for at most this long."""
         # A worker that has not woken yet need not: its call is taken back.
         if self.busy and not PyThread_acquire_lock(self.called, NOWAIT_LOCK):
-            if not acquire(self.done, microseconds):
+            if not PyThread_acquire_lock_timed(self.done, microseconds, False):
                 return False
         self.busy = False
         return True

@@ -15,9 +15,7 @@ def instruction_set() -> str:
     """The level that new indexes use: ``REFKNN_ISA`` if that is set, else the widest available."""
     level = os.environ.get("REFKNN_ISA") or AVAILABLE[-1]
     if level not in AVAILABLE:
-        raise ValueError(
-            f"REFKNN_ISA is {level!r}, but this processor can run only {', '.join(AVAILABLE)}"
-        )
+        raise ValueError(f"REFKNN_ISA is {level!r}, but only {', '.join(AVAILABLE)} can run here")
     return level
 
 

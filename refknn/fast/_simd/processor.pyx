@@ -1,8 +1,9 @@
 """Asks the processor, and the operating system, which vector instructions may be used."""
 
+# setup.py defines REFKNN_WIDE_LEVELS where it builds them.
 cdef extern from *:
     """
-    #if defined(__x86_64__)
+    #if defined(REFKNN_WIDE_LEVELS) && defined(__x86_64__)
     #include <cpuid.h>
     #define ask(leaf, r) __cpuid_count(leaf, 0, r[0], r[1], r[2], r[3])
     static unsigned saved_registers(void) {
@@ -10,7 +11,7 @@ cdef extern from *:
         __asm__("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
         return low;
     }
-    #elif defined(_M_X64)
+    #elif defined(REFKNN_WIDE_LEVELS) && defined(_M_X64)
     #include <intrin.h>
     #define ask(leaf, r) __cpuidex((int *)r, leaf, 0)
     #define saved_registers() ((unsigned)_xgetbv(0))
@@ -28,7 +29,7 @@ cdef bint has(unsigned register, tuple bits):
 
 
 def instruction_sets():
-    """The levels that this machine can run, from the plainest to the widest."""
+    """The levels that were built and that this machine can run, from plainest to widest."""
     cdef unsigned highest[4]
     cdef unsigned basic[4]
     cdef unsigned extended[4]

@@ -15,7 +15,7 @@ from ..._checks.evidence import SMALLEST_RELIABILITY
 from .._core import arrays
 from .._simd.levels import kernels
 from .._core.collect import Count, Keep
-from .._core.threads import SECONDS_A_CHUNK
+from .._core.threads import SECONDS_PER_CHUNK
 
 from .._core.rule cimport Rule
 from .growth cimport Growth
@@ -161,7 +161,7 @@ cdef class BoundaryTrees:
                     self.grow(mark, None, n_jobs)
                     self.drop_unused(mark)
                 # Blocks follow the clock and the height, so that Ctrl-C lands in deep trees too.
-                block *= min(4, 5 * SECONDS_A_CHUNK / (perf_counter() - began + 1e-9))
+                block *= min(4, 5 * SECONDS_PER_CHUNK / (perf_counter() - began + 1e-9))
                 block, start = max(1, min(block, largest, 2e8 / self.nanoseconds_a_walk())), stop
 
     def rewind(self, Py_ssize_t n_stored):

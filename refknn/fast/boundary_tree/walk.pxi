@@ -4,28 +4,15 @@ from cpython.pycapsule cimport PyCapsule_New
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
+from .._simd.vectors cimport (
+    prefetch, q_add, q_add_four_squares, q_if_less, q_least, q_min, q_mul, q_of, q_splat, q_store,
+    q_sub, quad,
+)
 from .layout cimport WALKS_AT_ONCE, Child, Ground, Node, Path, Tree, transfer_score
-
-cdef extern from "quads.h" nogil:
-    ctypedef struct quad:
-        pass
-
-    void prefetch(const void* address)
-    quad q_of(double a, double b, double c, double d)
-    quad q_splat(double value)
-    void q_store(double* address, quad a)
-    quad q_add(quad a, quad b)
-    quad q_sub(quad a, quad b)
-    quad q_mul(quad a, quad b)
-    quad q_min(quad a, quad b)
-    quad q_if_less(quad a, quad b, quad yes, quad no)
-    double q_least(quad a)
-    # Lane l gains (x[at[l]] - q[0])**2, then (x[at[l] + 1] - q[1])**2, and two more.
-    quad q_add_four_squares(quad total, const double* x, const Py_ssize_t* at, const double* q)
 
 
 # The best child so far in each lane, and the places of the four children that come next.
-cdef struct Contest:
+cdef struct Best:
     quad score, squared, place, next_places
 
 
@@ -36,20 +23,20 @@ cdef inline quad add_square(
     return q_add(total, q_mul(difference, difference))
 
 
-# `doubts` is a constant in each call: whether uncertainty enters the score.
+# `penalizes` is a constant in each call: whether uncertainty enters the score.
 cdef inline double score_of(
-    const Ground* ground, const bint doubts, int32_t row, double squared
+    const Ground* ground, const bint penalizes, int32_t row, double squared
 ) noexcept nogil:
-    if doubts:
+    if penalizes:
         return transfer_score(squared, ground.uncertainty[row], ground.entropy_penalty)
     return squared
 
 
-cdef inline void enter(
-    const Ground* ground, const bint doubts, const Child* four, quad squared, Contest* best
+cdef inline void keep_better(
+    const Ground* ground, const bint penalizes, const Child* four, quad squared, Best* best
 ) noexcept nogil:
     cdef quad score = squared
-    if doubts:
+    if penalizes:
         score = q_mul(
             squared,
             q_of(
@@ -60,7 +47,7 @@ cdef inline void enter(
             ),
         )
     best.place = q_if_less(score, best.score, best.next_places, best.place)
-    if doubts:
+    if penalizes:
         # By place and not by score, so that a first child whose score overflows is kept too.
         best.squared = q_if_less(best.place, best.next_places, best.squared, squared)
     best.score = q_min(score, best.score)
@@ -93,11 +80,11 @@ cdef inline void measure(
 
 cdef inline void compare(
     const Ground* ground,
-    const bint doubts,
+    const bint penalizes,
     const Child* children,
     const int lanes,
     const double* query,
-    Contest* best,
+    Best* best,
 ) noexcept nogil:
     cdef Py_ssize_t[8] at
     cdef quad[2] squared
@@ -105,30 +92,30 @@ cdef inline void compare(
     for lane in range(lanes):
         at[lane] = children[lane].row * ground.n_features
     measure(ground.points, at, lanes, query, ground.n_features, squared)
-    enter(ground, doubts, children, squared[0], best)
+    keep_better(ground, penalizes, children, squared[0], best)
     if lanes == 8:
-        enter(ground, doubts, children + 4, squared[1], best)
+        keep_better(ground, penalizes, children + 4, squared[1], best)
 
 
-cdef inline Contest hold_contest(
-    const Ground* ground, const bint doubts, const Tree* tree, const double* query, Path* path
+cdef inline Best best_child(
+    const Ground* ground, const bint penalizes, const Tree* tree, const double* query, Path* path
 ) noexcept nogil:
     """Compare the query with the children of the path's last node."""
     cdef const Child* children = tree.children + tree.nodes[path.stop].first
     cdef Py_ssize_t done = 0, count = tree.nodes[path.stop].count
-    cdef Contest best
+    cdef Best best
     best.score = best.squared = q_splat(INFINITY)
     best.place = best.next_places = q_of(0, 1, 2, 3)
     while done + 4 < count:
-        compare(ground, doubts, children + done, 8, query, &best)
+        compare(ground, penalizes, children + done, 8, query, &best)
         done += 8
     if done < count:
-        compare(ground, doubts, children + done, 4, query, &best)
+        compare(ground, penalizes, children + done, 4, query, &best)
     return best
 
 
 cdef inline void step(
-    const Ground* ground, const bint doubts, const Tree* tree, const Contest* best, Path* path
+    const Ground* ground, const bint penalizes, const Tree* tree, const Best* best, Path* path
 ) noexcept nogil:
     """Go on to the best child, or stay. There is no branch, since none could be predicted."""
     cdef const Node* node = tree.nodes + path.stop
@@ -137,11 +124,11 @@ cdef inline void step(
     cdef quad places = q_if_less(q_splat(least), best.score, q_splat(INFINITY), best.place)
     cdef Py_ssize_t place = <Py_ssize_t>q_least(places)
     cdef Child child = tree.children[node.first + place]
-    cdef int32_t moves = least <= score_of(ground, doubts, node.row, path.squared[length - 1])
+    cdef int32_t moves = least <= score_of(ground, penalizes, node.row, path.squared[length - 1])
     moves |= (node.count >= ground.max_children) & (not ground.stays_when_full)
     cdef double[4] squared
     q_store(squared, best.squared)
-    path.rows[length], path.squared[length] = child.row, squared[place & 3] if doubts else least
+    path.rows[length], path.squared[length] = child.row, squared[place & 3] if penalizes else least
     path.length, path.comparisons = length + moves, path.comparisons + node.count
     path.stop += (child.node - path.stop) & -moves
 
@@ -180,7 +167,7 @@ cdef inline void begin(
 
 cdef inline void descend(
     const Ground* ground,
-    const bint doubts,
+    const bint penalizes,
     const Tree* tree,
     const double* queries,
     Py_ssize_t count,
@@ -189,7 +176,7 @@ cdef inline void descend(
     """Take all the walks down a level at a time. Each pass is a loop of independent turns."""
     cdef Py_ssize_t i, at, going, length = 1, p = ground.n_features
     cdef Py_ssize_t[WALKS_AT_ONCE] walking
-    cdef Contest[WALKS_AT_ONCE] contests
+    cdef Best[WALKS_AT_ONCE] bests
     for i in range(count):
         walking[i] = i
     while count:
@@ -197,9 +184,9 @@ cdef inline void descend(
             if ground.outgrows_cache and length > 2 and at + 2 < count:
                 fetch_children(ground, tree, paths[walking[at + 2]].stop)
             i = walking[at]
-            contests[at] = hold_contest(ground, doubts, tree, queries + i * p, paths + i)
+            bests[at] = best_child(ground, penalizes, tree, queries + i * p, paths + i)
         for at in range(count):
-            step(ground, doubts, tree, contests + at, paths + walking[at])
+            step(ground, penalizes, tree, bests + at, paths + walking[at])
         length, going = length + 1, 0
         for at in range(count):
             i = walking[at]

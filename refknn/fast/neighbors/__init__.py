@@ -7,7 +7,8 @@ import numpy as np
 from ... import _checks as checks
 from .._core import arrays
 from .._core.arrays import Floats, Integers
-from ..search import Index, pairs
+from ..search import Index
+from ..search.euclidean import pairs
 from .votes import Mean, Vote
 
 __all__ = [
@@ -92,7 +93,7 @@ def best_class(scores: Any) -> Integers:
 def mean_target(targets: Any) -> Floats:
     """Equation N7: for each query, the mean of its neighbours' targets."""
     targets = arrays.matrix(targets, "targets")
-    starts = np.arange(0, targets.size + 1, targets.shape[1])
+    starts = np.arange(0, targets.size + 1, targets.shape[1], dtype=np.intp)
     return Mean(targets.reshape(-1, 1)).apply(starts)[:, 0]
 
 
@@ -100,7 +101,7 @@ def subsample(n_rows: int, max_rows: int) -> Integers:
     """Equation N8: evenly spaced indices of at most ``max_rows`` rows."""
     n_rows = checks.integer(n_rows, "n_rows", 0, 2**31)
     size = min(n_rows, checks.integer(max_rows, "max_rows", 1))
-    return np.arange(size) * n_rows // max(size, 1)
+    return np.arange(size, dtype=np.intp) * n_rows // max(size, 1)
 
 
 def pair_distances(X: Any, max_rows: int = 1000, *, n_jobs: int | None = -1) -> Floats:

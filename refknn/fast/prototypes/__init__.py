@@ -13,7 +13,9 @@ from .._core.arrays import Floats, Integers
 from .._core.threads import run_chunks
 from .._simd.levels import kernels
 from ..neighbors import kneighbors
+from .means import Means
 from .schedule import finish
+from .sum_tree import SumTree
 
 __all__ = [
     "class_prototypes",
@@ -54,7 +56,7 @@ def seed_probabilities(X: Any, seeds: Any) -> Floats:
         clustering = kernels(__name__).Clustering(X, 0, centers=X[seeds])
         finish([clustering], 1)
         weights = clustering.squared
-    total = kernels(__name__).Wheel(weights).total
+    total = SumTree(weights).total
     return weights / total if total > 0 else weights
 
 
@@ -64,7 +66,7 @@ def roulette(weights: Any, uniforms: Any) -> Integers:
     checks.positive(float(weights.max()) if len(weights) else 0, "the largest weight")
     uniforms = arrays.numbers(uniforms, "uniforms", None, 0, 1)
     drawn = np.empty(len(uniforms), np.intp)
-    run_chunks(partial(kernels(__name__).Wheel(weights).draw, uniforms, drawn), len(drawn), 50, 1)
+    run_chunks(partial(SumTree(weights).draw, uniforms, drawn), len(drawn), 50, 1)
     return drawn
 
 
@@ -85,7 +87,7 @@ def cluster_means(X: Any, clusters: Any, centers: Any) -> Floats:
     X = arrays.training_matrix(X)
     centers = arrays.matrix(centers, "centers", X.shape[1])
     clusters = arrays.integers(clusters, "clusters", len(X), 0, len(centers) - 1)
-    means = kernels(__name__).Means(centers)
+    means = Means(centers)
     means.move(X, clusters)
     return np.asarray(means.centers)
 
@@ -124,7 +126,7 @@ def class_prototypes(
     centers = [clustering.centers for clustering in classes.values()]
     sizes = np.concatenate([clustering.sizes for clustering in classes.values()])
     order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-    center_labels = np.repeat(list(classes), list(map(len, centers)))
+    center_labels = np.repeat(np.fromiter(classes, np.intp), list(map(len, centers)))
     return np.concatenate(centers)[order], center_labels[order], sizes[order]
 
 

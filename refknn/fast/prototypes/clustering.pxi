@@ -1,11 +1,16 @@
 # Equations P4 and P6, a slice of work at a time.
+# portable.pyx, avx2.pyx and avx512.pyx each compile this one source.
 
-cdef enum:
-    # In terms of distances: some milliseconds.
-    WORK_A_SLICE = 1 << 26
-    # With this many centres, and this much work a row to reach them all, the screen is quicker.
-    SEARCH_CENTERS = 64
-    SEARCH_WORK = 12000
+cimport cython
+
+from .means cimport Means
+from .sum_tree cimport SumTree
+
+import numpy as np
+
+from .._core.thresholds import thresholds
+
+include "cells.pxi"
 
 
 @cython.final
@@ -13,7 +18,7 @@ cdef class Clustering:
     """Lloyd's iterations from the given centres, or from seeds drawn with the uniform numbers."""
 
     cdef readonly object X
-    cdef readonly bint wants_search  # the caller may do the next assignment, with `challenge`
+    cdef readonly bint wants_search  # the caller may do the next assignment, with `reassign`
     cdef const double[:, ::1] points
     cdef const double[::1] uniforms
     cdef Means means
@@ -21,20 +26,24 @@ cdef class Clustering:
     cdef Py_ssize_t[::1] _seeds
     cdef Py_ssize_t[::1] _clusters
     cdef Py_ssize_t n_centers
-    cdef Py_ssize_t n_offered  # of the centres, in this iteration
+    cdef Py_ssize_t n_tried  # of the centres, in this iteration
     cdef Py_ssize_t iterations_left
     cdef Py_ssize_t first_work  # of the first assignment
+    cdef Py_ssize_t work_per_slice, search_centers, search_work  # thresholds
     cdef bint done
 
     def __init__(self, X, max_iter, centers=None, uniforms=None):
         self.X, self.points, self.iterations_left = X, X, max_iter
+        self.work_per_slice = thresholds.kmeans_work_per_slice
+        self.search_centers = thresholds.kmeans_search_centers
+        self.search_work = thresholds.kmeans_search_work
         self.means = Means(np.zeros((len(uniforms), X.shape[1])) if centers is None else centers)
         self.n_centers = self.means.centers.shape[0]
         self.cells = Cells(X, self.means)
         self._clusters = np.full(len(X), -1, np.intp)
         if centers is None:
             self.uniforms, self._seeds = uniforms, np.empty(len(uniforms), np.intp)
-            self.cells.wheel, self.cells.seeding = Wheel(np.ones(len(X))), True
+            self.cells.weights, self.cells.seeding = SumTree(np.ones(len(X))), True
 
     @property
     def seeds(self):
@@ -75,47 +84,47 @@ cdef class Clustering:
     def nanoseconds(self):
         """A rough time for a slice."""
         cdef double terms = <double>self.points.shape[0] * self.points.shape[1] * self.n_centers
-        return min(200.0 * self.points.shape[0] + terms / 4, WORK_A_SLICE / 4)
+        return min(200.0 * self.points.shape[0] + terms / 4, self.work_per_slice / 4)
 
     def advance(self):
         """Do a slice of the work that is left, and return whether that was all."""
-        cdef Py_ssize_t deadline = self.cells.work + WORK_A_SLICE
+        cdef Py_ssize_t deadline = self.cells.work + self.work_per_slice
         self.wants_search = False
         with nogil:
             if not self.cells.work:
-                self.cells.fill(0)
+                self.cells.fill()
             while not (self.done or self.wants_search) and self.cells.work < deadline:
-                if self.n_offered == self.n_centers:
+                if self.n_tried == self.n_centers:
                     self.end_iteration()
                 elif self.cells.seeding:
                     self.add_seed()
                 else:
-                    self.offer_centers()
+                    self.try_centers()
         return self.done
 
-    def challenge(self, const Py_ssize_t[::1] rivals):
+    def reassign(self, const Py_ssize_t[::1] candidates):
         """End an assignment, given the one centre for each row that could beat its own."""
         with nogil:
-            self.cells.challenge(&rivals[0])
-        self.n_offered = self.n_centers
+            self.cells.reassign(&candidates[0])
+        self.n_tried = self.n_centers
 
     cdef void add_seed(self) noexcept nogil:
-        cdef Py_ssize_t j, k = self.n_offered
-        if self.cells.wheel.add_up() == 0:
+        cdef Py_ssize_t j, k = self.n_tried
+        if self.cells.weights.add_up() == 0:
             self.n_centers = k
             return
-        self._seeds[k] = self.cells.wheel.spin(self.uniforms[k])
+        self._seeds[k] = self.cells.weights.sample(self.uniforms[k])
         for j in range(self.points.shape[1]):
             self.means.centers[k, j] = self.points[self._seeds[k], j]
-        self.n_offered += 1
-        self.cells.offer(k, k + 1)
+        self.n_tried += 1
+        self.cells.assign(k, k + 1)
 
-    cdef void offer_centers(self) noexcept nogil:
-        cdef Py_ssize_t start = self.n_offered
+    cdef void try_centers(self) noexcept nogil:
+        cdef Py_ssize_t start = self.n_tried
         cdef Py_ssize_t n_values = self.points.shape[0] * self.points.shape[1]
-        cdef Py_ssize_t affordable = 1 + 16 * WORK_A_SLICE // n_values
-        self.n_offered = min(self.n_centers, start + min(affordable, <Py_ssize_t>MOST_OFFERS))
-        self.cells.offer(start, self.n_offered)
+        cdef Py_ssize_t affordable = 1 + 16 * self.work_per_slice // n_values
+        self.n_tried = min(self.n_centers, start + min(affordable, <Py_ssize_t>CENTERS_PER_PASS))
+        self.cells.assign(start, self.n_tried)
 
     cdef void end_iteration(self) noexcept nogil:
         """Every row has its nearest centre: move the centres of the clusters that changed."""
@@ -137,10 +146,10 @@ cdef class Clustering:
         self.iterations_left -= 1
         self.done = not self.iterations_left or changes <= self.points.shape[0] // 1000
         if not self.done:
-            self.cells.follow(0)
+            self.cells.remeasure(0)
             self.cells.work += 16 * self.points.shape[0] * (4 + self.points.shape[1])
-            self.n_offered = 0
+            self.n_tried = 0
             self.wants_search = (
-                self.n_centers >= SEARCH_CENTERS
-                and self.first_work >= SEARCH_WORK * self.points.shape[0]
+                self.n_centers >= self.search_centers
+                and self.first_work >= self.search_work * self.points.shape[0]
             )

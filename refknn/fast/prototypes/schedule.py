@@ -13,9 +13,9 @@ from .._core.features import spreads_enough
 from .._core.threads import run_chunks
 from ..search import Index
 
-SECONDS_A_ROUND = 0.2
+SECONDS_PER_ROUND = 0.2
 # A slice of searching covers this many terms of distances, if none can be skipped.
-TERMS_A_SEARCH = 2**30
+TERMS_PER_SEARCH = 2**30
 
 
 def finish(clusterings: list[Any], n_jobs: int | None) -> None:
@@ -33,7 +33,7 @@ def finish(clusterings: list[Any], n_jobs: int | None) -> None:
                 waiting.append(slices)
 
     while waiting:
-        deadline = perf_counter() + SECONDS_A_ROUND
+        deadline = perf_counter() + SECONDS_PER_ROUND
         run_chunks(take_turns, len(waiting), nanoseconds, n_jobs)
 
 
@@ -50,18 +50,18 @@ def _search(clustering: Any) -> Iterator[bool]:
     moved = np.flatnonzero(clustering.moved)
     if not spreads_enough(centers[moved], checks.SMALLEST_SPREAD):
         return
-    rivals = np.empty(len(X), np.intp)
+    candidates = np.empty(len(X), np.intp)
     # A row whose own centre is no farther than before can only be won by one that has moved.
-    for rows, candidates in [(strays, np.arange(len(centers))), (~strays, moved)]:
-        for batch, nearest in _nearest(centers[candidates], X, np.flatnonzero(rows)):
-            rivals[batch] = candidates[nearest]
+    for rows, tried in [(strays, np.arange(len(centers))), (~strays, moved)]:
+        for batch, nearest in _nearest(centers[tried], X, np.flatnonzero(rows)):
+            candidates[batch] = tried[nearest]
             yield True
-    clustering.challenge(rivals)
+    clustering.reassign(candidates)
 
 
 def _nearest(centers: Floats, X: Floats, rows: Integers) -> Iterator[tuple[Integers, Integers]]:
     index = Index(centers, copy=False, n_jobs=1)
-    step = 1 + TERMS_A_SEARCH // ((len(centers) + 256) * X.shape[1])
+    step = 1 + TERMS_PER_SEARCH // ((len(centers) + 256) * X.shape[1])
     for start in range(0, len(rows), step):
         batch = rows[start : start + step]
         yield batch, index.kneighbors(X.take(batch, axis=0), 1, n_jobs=1)[1][:, 0]

@@ -19,7 +19,7 @@ cdef class Tree:
     cdef Node* nodes
     cdef int32_t* order  # ascending within each leaf
     cdef Py_ssize_t n_nodes
-    cdef Py_ssize_t depth
+    cdef readonly Py_ssize_t depth
 
     cdef object first_panels(self, Py_ssize_t lanes)
     cdef int32_t* arrange(

@@ -10,6 +10,8 @@ from .._core.threads cimport Job
 
 import numpy as np
 
+from .._core.thresholds import thresholds
+
 
 cdef enum:
     # Bounds the recursion, and the time to build, on data that only splits unevenly.
@@ -67,18 +69,19 @@ cdef class Builder(Job):
     cdef Node* slots  # mostly never touched, and so never given memory
     cdef int32_t* order
     cdef int32_t* spare
-    cdef Py_ssize_t[::1] tasks  # a slot each, and when done the number of nodes made
+    cdef Py_ssize_t[::1] tasks  # one slot each, and when done the number of nodes made
     cdef Py_ssize_t level
 
     def __dealloc__(self):
         free(self.slots)
         free(self.spare)
 
-    cdef Py_ssize_t build(self, Tree tree, Py_ssize_t leaf_size, n_jobs) except -1:
+    cdef Py_ssize_t build(self, Tree tree, leaf_size, n_jobs) except -1:
         """Fill the slots, and return the number of nodes."""
         cdef Py_ssize_t i, slot, n_nodes = 0, n_rows = tree.X.shape[0]
         self.X, self.n_features, self.order = &tree.X[0, 0], tree.X.shape[1], tree.order
-        self.leaf_size, self.grain = leaf_size, max(1500, min(n_rows // 5, 1 << 18))
+        self.leaf_size = n_rows if leaf_size is None else min(leaf_size, thresholds.rows_per_leaf)
+        self.grain = max(thresholds.rows_per_subtree, min(n_rows // 5, 1 << 18))
         self.slots = <Node*>allocate(2 * n_rows * sizeof(Node))
         self.spare = <int32_t*>allocate(n_rows * sizeof(int32_t))
         self.slots[0].start, self.slots[0].stop = 0, <int32_t>n_rows
@@ -205,9 +208,9 @@ cdef class Builder(Job):
 
 @cython.final
 cdef class Tree:
-    """Splits the rows of X until a node has at most ``leaf_size`` of them, or only equal ones."""
+    """Splits X until a node has at most ``leaf_size`` rows (None for all), or only equal ones."""
 
-    def __init__(self, const double[:, ::1] X, Py_ssize_t leaf_size, n_jobs, isolate_repeats=False):
+    def __init__(self, const double[:, ::1] X, leaf_size, n_jobs, isolate_repeats=False):
         cdef Py_ssize_t i
         cdef Builder builder = Builder()
         self.X, builder.isolates_repeats = X, isolate_repeats

@@ -6,31 +6,27 @@ from typing import Any
 
 import numpy as np
 
-from .._core.arrays import Floats
-from .._core.rule import Rule
-from .._simd.levels import kernels
+from ..._core.arrays import Floats
+from ..._core.rule import Rule
+from ..._core.thresholds import thresholds
+from ..._simd.levels import kernels
+from ..leaves import Leaves
+from ..queries import Queries
+from ..tree import Tree
+from ..walk import Search
 from . import pairs
 from .basis import choose_basis
 from .grid import choose_grid
-from .queries import Queries
-from .tree import Tree
 
-# With fewer features or rows, an exact distance costs little more than a screened one.
-SCREEN_FEATURES = 6
-SCREEN_ROWS = 64
-SHADOW_LEAF_SIZE = 128
+LOW_RANK_LEAF_SIZE = 128
 
 
 class EuclideanSearch:
     """Checked rows, arranged for search. Each search hands the neighbours to a rule."""
 
     def __init__(self, X: Floats, n_jobs: int | None) -> None:
-        self.X, self._kernels, self._n_jobs, self._exact = (
-            X,
-            kernels("refknn.fast.search"),
-            n_jobs,
-            None,
-        )
+        self.X, self._kernels, self._n_jobs = X, kernels(__name__), n_jobs
+        self._exact: Leaves | None = None
         self._tree = Tree(X, _leaf_size(X.shape[1]), n_jobs, isolate_repeats=True)
         self._leaves = self._screened_leaves() or self._exact_leaves()
 
@@ -53,29 +49,29 @@ class EuclideanSearch:
 
     def _run(
         self,
-        leaves: Any,
+        leaves: Leaves,
         rule: Rule,
         queries: Queries,
-        k: int = 0,
+        k: int | None = None,
         farthest: bool = False,
         radii: Floats | None = None,
     ) -> Floats:
-        points, leave_out, before, n_jobs = queries
-        return self._kernels.search(
-            leaves, self._exact_leaves, rule, points, k, farthest, radii, leave_out, before, n_jobs
-        )
+        search = Search(rule, queries, k, radii, farthest)
+        # A query that the screen cannot narrow down, such as a very far one, gives up.
+        if not search.run(leaves):
+            search.run(self._exact_leaves())
+        return search.results
 
     def _screened_leaves(self) -> Any:
         """None where the screen would not pay."""
         kernels, (n_rows, n_features) = self._kernels, self.X.shape
-        if n_features < SCREEN_FEATURES or n_rows < SCREEN_ROWS:
+        if n_features < thresholds.screen_features or n_rows < thresholds.screen_rows:
             return None
-        if (ball := choose_grid(self._tree, kernels.GRID_STEPS)) is None:
+        if (grid := choose_grid(self._tree)) is None:
             return None
-        grid = kernels.Grid(*ball)
         if (basis := choose_basis(kernels, self.X, grid)) is None:
             return kernels.ScreenedLeaves(self._tree, grid, self._n_jobs)
-        return kernels.ShadowedLeaves(self.X, grid, basis, SHADOW_LEAF_SIZE, self._n_jobs)
+        return kernels.LowRankLeaves(self.X, grid, basis, LOW_RANK_LEAF_SIZE, self._n_jobs)
 
     def _exact_leaves(self) -> Any:
         if self._exact is None:
@@ -83,9 +79,9 @@ class EuclideanSearch:
         return self._exact
 
     @cached_property
-    def _one_leaf(self) -> Any:
-        return self._kernels.ExactLeaves(Tree(self.X, len(self.X), 1), 1)
+    def _one_leaf(self) -> Leaves:
+        return self._kernels.ExactLeaves(Tree(self.X, None, 1), 1)
 
 
 def _leaf_size(n_features: int) -> int:
-    return 96 if n_features < SCREEN_FEATURES else 192 if n_features <= 18 else 384
+    return 96 if n_features < thresholds.screen_features else 192 if n_features <= 18 else 384

@@ -1,13 +1,10 @@
-# Equation P3. A sum depends only on the weights below it, so a change costs one path to the root.
+"""Equation P3. A sum depends only on the weights below it, so a change costs one path."""
 
-@cython.final
-cdef class Wheel:
+import numpy as np
+
+
+cdef class SumTree:
     """Weights under a binary tree of sums: node v has children 2v and 2v + 1."""
-
-    cdef double[::1] sums
-    cdef Py_ssize_t size
-    cdef Py_ssize_t[::1] changed  # once this is full, adding everything again is quicker
-    cdef Py_ssize_t n_changed
 
     def __init__(self, weights):
         self.size = 1 << (len(weights) - 1).bit_length()
@@ -23,17 +20,11 @@ cdef class Wheel:
         return self.sums[1]
 
     def draw(self, const double[::1] uniforms, Py_ssize_t[::1] out, start, stop):
-        """Spin once for each of a range of the uniform numbers."""
+        """Sample once for each of a range of the uniform numbers."""
         cdef Py_ssize_t i, first = start, last = stop
         with nogil:
             for i in range(first, last):
-                out[i] = self.spin(uniforms[i])
-
-    cdef inline void put(self, Py_ssize_t i, double weight) noexcept nogil:
-        self.sums[self.size + i] = weight
-        if self.n_changed < self.changed.shape[0]:
-            self.changed[self.n_changed] = self.size + i
-            self.n_changed += 1
+                out[i] = self.sample(uniforms[i])
 
     cdef double add_up(self) noexcept nogil:
         """Bring the sums up to date, and return the total."""
@@ -52,7 +43,7 @@ cdef class Wheel:
         self.n_changed = 0
         return sums[1]
 
-    cdef Py_ssize_t spin(self, double uniform) noexcept nogil:
+    cdef Py_ssize_t sample(self, double uniform) noexcept nogil:
         cdef Py_ssize_t node = 1
         cdef double target = uniform * self.sums[1]
         while node < self.size:

@@ -1,5 +1,21 @@
 # Leaves in float64. Each lane adds in the reference's order, so a key is the squared distance.
 
+cimport cython
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t
+from libc.string cimport memcpy
+
+from ..._simd.vectors cimport (
+    ALIGNMENT, D_LANES, aligned, d_add, d_at_most, d_load, d_min, d_mul, d_splat, d_store, d_sub,
+    dvec,
+)
+from ..candidates cimport FARTHEST, STEP, Block, Query
+from ..leaves cimport EXACT, ROWS_PER_STRETCH, rows_to_scan
+from ..panels cimport fill_leaf, join_boxes
+from ..selection cimport push
+from ..tree cimport Tree
+
+
 cdef enum:
     EXACT_PANELS = 4
     EXACT_TILE = 4 * D_LANES
@@ -21,13 +37,13 @@ cdef inline void exact_tile(
             totals[p] = d_add(totals[p], d_mul(difference, difference))
 
 
-cdef inline Py_ssize_t exact_reach(
+cdef inline Py_ssize_t exact_prune(
     const double* low,
     Py_ssize_t n_features,
     bint farthest,
-    Shortlist** lists,
+    Query** queries,
     Py_ssize_t count,
-    Shortlist** kept,
+    Query** kept,
 ) noexcept nogil:
     # Rounding is monotone, so the same sum over a box's nearest or farthest point bounds each key.
     cdef const double* high = low + n_features
@@ -35,124 +51,103 @@ cdef inline Py_ssize_t exact_reach(
     cdef double total, gap
     cdef Py_ssize_t i, j, n_kept = 0
     for i in range(count):
-        point, total = lists[i].point, 0
+        point, total = queries[i].point, 0
         for j in range(n_features):
             if farthest:
                 gap = max(high[j] - point[j], point[j] - low[j])
             else:
                 gap = min(max(point[j], low[j]), high[j]) - point[j]
             total += gap * gap
-        kept[n_kept] = lists[i]
+        kept[n_kept] = queries[i]
         n_kept += (-total if farthest else total) <= kept[n_kept].limit
     return n_kept
 
 
+cdef void push_exact(
+    ExactLeaves leaves, Block* block, Query* query, double* keys, const int32_t* rows, Py_ssize_t n
+) noexcept nogil:
+    """One copy of `push` for all the unrolled scans."""
+    push(leaves, block, query, keys, rows, n, True)
+
+
 @cython.final
-cdef class ExactLeaves(Leaves):
+cdef class ExactLeaves(EuclideanLeaves):
     cdef double* panels
-    cdef double* boxes  # for each node, the least values and then the greatest
+    cdef double* boxes
 
     def __init__(self, Tree tree, n_jobs):
-        cdef Py_ssize_t node, j, d = tree.X.shape[1]
-        cdef double* box
-        cdef const double* right
-        self.keys_are_exact = self.finds_farthest = True
+        cdef Py_ssize_t d = tree.X.shape[1]
+        self.key_kind, self.finds_farthest = EXACT, True
         self.panels = <double*>self.reserve(tree, D_LANES, 8 * d * D_LANES, 16 * d)
         self.boxes = self.panels + (self.first_panel[tree.n_nodes] * D_LANES + STEP) * d
         self.share_out(tree.n_nodes, tree.X.shape[0] * (4 + d) / tree.n_nodes, n_jobs)
-        for node in range(tree.n_nodes - 1, -1, -1):
-            if tree.nodes[node].right:
-                box, right = self.boxes + 2 * d * node, self.boxes + 2 * d * tree.nodes[node].right
-                for j in range(d):
-                    box[j] = min(box[2 * d + j], right[j])
-                    box[d + j] = max(box[3 * d + j], right[d + j])
+        join_boxes(tree, self.boxes)
 
     cdef int work(self, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
-        cdef Py_ssize_t node
+        cdef Py_ssize_t node, d = self.n_features
+        cdef double* panels
         for node in range(start, stop):
             if not self.tree.nodes[node].right:
-                self.fill_leaf(node)
+                panels = self.panels + self.first_panel[node] * D_LANES * d
+                fill_leaf(self.tree, self.tree.nodes + node, panels, self.boxes + 2 * d * node)
         return 0
 
-    cdef void fill_leaf(self, Py_ssize_t node) noexcept nogil:
-        cdef const Node* leaf = self.tree.nodes + node
-        cdef const int32_t* rows = self.tree.order + leaf.start
-        cdef Py_ssize_t i, j, d = self.n_features, size = leaf.stop - leaf.start
-        cdef double* panels = self.panels + self.first_panel[node] * D_LANES * d
-        cdef double* box = self.boxes + 2 * d * node
-        cdef double* lane
-        cdef const double* row
-        cdef dvec low, high
-        # The last row fills the spare lanes, where it leaves the box as it is.
-        for i in range(round_up(size, D_LANES)):
-            self.prefetch_row(leaf.start + i + 24)
-            row = self.X + rows[min(i, size - 1)] * d
-            lane = panels + (i - (i & (D_LANES - 1))) * d + (i & (D_LANES - 1))
-            for j in range(d):
-                lane[j * D_LANES] = row[j]
-        for j in range(d):
-            low = high = d_load(panels + j * D_LANES)
-            for i in range(1, round_up(size, D_LANES) // D_LANES):
-                low = d_min(low, d_load(panels + (i * d + j) * D_LANES))
-                high = d_max(high, d_load(panels + (i * d + j) * D_LANES))
-            box[j], box[d + j] = d_least(low), -d_least(d_sub(d_splat(0), high))
-
-    cdef Py_ssize_t reach(
-        self, Block* block, Py_ssize_t node, Shortlist** lists, Py_ssize_t count, Shortlist** kept
+    cdef Py_ssize_t prune(
+        self, Block* block, Py_ssize_t node, Query** queries, Py_ssize_t count, Query** kept
     ) noexcept nogil:
         cdef const double* box = self.boxes + 2 * self.n_features * node
-        if block.farthest:
-            return exact_reach(box, self.n_features, True, lists, count, kept)
+        if block.goal == FARTHEST:
+            return exact_prune(box, self.n_features, True, queries, count, kept)
         if self.n_features == 2:
-            return exact_reach(box, 2, False, lists, count, kept)
+            return exact_prune(box, 2, False, queries, count, kept)
         if self.n_features == 3:
-            return exact_reach(box, 3, False, lists, count, kept)
-        return exact_reach(box, self.n_features, False, lists, count, kept)
+            return exact_prune(box, 3, False, queries, count, kept)
+        return exact_prune(box, self.n_features, False, queries, count, kept)
 
     cdef void scan(
-        self, Block* block, Py_ssize_t leaf, Shortlist** lists, Py_ssize_t count
+        self, Block* block, Py_ssize_t leaf, Query** queries, Py_ssize_t count
     ) noexcept nogil:
-        if block.farthest:
-            self.scan_as(block, leaf, lists, count, self.n_features, True)
+        if block.goal == FARTHEST:
+            self.scan_as(block, leaf, queries, count, self.n_features, True)
         elif self.n_features == 2:
-            self.scan_as(block, leaf, lists, count, 2, False)
+            self.scan_as(block, leaf, queries, count, 2, False)
         elif self.n_features == 3:
-            self.scan_as(block, leaf, lists, count, 3, False)
+            self.scan_as(block, leaf, queries, count, 3, False)
         else:
-            self.scan_as(block, leaf, lists, count, self.n_features, False)
+            self.scan_as(block, leaf, queries, count, self.n_features, False)
 
     cdef inline void scan_as(
         self,
         Block* block,
         Py_ssize_t leaf,
-        Shortlist** lists,
+        Query** queries,
         Py_ssize_t count,
         Py_ssize_t d,
         bint farthest,
     ) noexcept nogil:
         cdef const double* panels = self.panels + self.first_panel[leaf] * D_LANES * d
         cdef const int32_t* rows = self.tree.order + self.tree.nodes[leaf].start
-        cdef Py_ssize_t i, p, first, n_rows, at_once = self.rows_at_once
-        cdef Py_ssize_t left = self.rows_to_scan(block, self.tree.nodes + leaf)
-        cdef double memory[MOST_ROWS_AT_ONCE + ALIGNMENT]
+        cdef Py_ssize_t i, p, first, n_rows, stretch = self.stretch
+        cdef Py_ssize_t left = rows_to_scan(block, self.tree.nodes + leaf)
+        cdef double memory[ROWS_PER_STRETCH + ALIGNMENT]
         cdef double* keys = <double*>aligned(memory)
         cdef dvec totals[EXACT_PANELS]
         cdef dvec least
         while left > 0:
-            n_rows = min(left, at_once)
+            n_rows = min(left, stretch)
             for i in range(count):
                 least, first = d_splat(INFINITY), 0
                 while first < n_rows:
-                    exact_tile(panels + first * d, lists[i].point, d, totals)
+                    exact_tile(panels + first * d, queries[i].point, d, totals)
                     for p in range(EXACT_PANELS):
                         if farthest:
                             totals[p] = d_sub(d_splat(0), totals[p])
                         d_store(keys + first + p * D_LANES, totals[p])
                         least = d_min(least, totals[p])
                     first += EXACT_TILE
-                if d_at_most(least, d_splat(lists[i].limit)):
-                    offer(self, block, lists[i], keys, rows, n_rows, True)
-            panels, rows, left = panels + at_once * d, rows + at_once, left - at_once
+                if d_at_most(least, d_splat(queries[i].limit)):
+                    push_exact(self, block, queries[i], keys, rows, n_rows)
+            panels, rows, left = panels + stretch * d, rows + stretch, left - stretch
 
     def write_squared(
         self,

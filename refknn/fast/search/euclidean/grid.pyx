@@ -3,7 +3,7 @@
 from libc.math cimport INFINITY, sqrt
 from libc.stdlib cimport qsort
 
-from .tree cimport Node, Tree
+from ..tree cimport Node, Tree
 
 import numpy as np
 
@@ -13,9 +13,9 @@ cdef enum:
     # Heavy tails hide from a small sample, so the radius looks at about this many values.
     RADIUS_VALUES = 16384
     PROBES = 9
-    ROWS_A_PROBE = 16
+    ROWS_PER_PROBE = 16
 
-# The grid reaches this many times as far as the sample, if that is not far beyond most rows.
+# The grid extends this many times as far as the sample, if that is not far beyond most rows.
 cdef double MARGIN = 1.35
 cdef double FAR = 12
 # A near row must be this many rounding errors away, or the screen would pass too many.
@@ -38,15 +38,22 @@ cdef double distance(const double* a, const double* b, Py_ssize_t n_features) no
     return sqrt(totals[0] + totals[1] + totals[2] + totals[3])
 
 
-def choose_grid(Tree tree, double steps):
-    """The centre and radius of a grid with this many steps a radius, or None if too coarse."""
+cdef class Grid:
+    """Maps the ball with this centre and radius to the codes."""
+
+    def __init__(self, const double[::1] centre, double radius):
+        self.centre, self.scale = centre, GRID_RADIUS / radius
+
+
+def choose_grid(Tree tree):
+    """A grid for the tree's rows, or None where it would be too coarse."""
     centre = np.zeros(tree.X.shape[1])
     cdef double radius = cover_sample(tree, centre)
-    cdef double error = radius / steps * sqrt(tree.X.shape[1] / 12.0)
+    cdef double error = radius / GRID_RADIUS * sqrt(tree.X.shape[1] / 12.0)
     # The bounds ignore underflow, which at this size could rival a step of the grid.
     if radius < 1e-100 or near_distance(tree) < LEAST_RESOLUTION * error:
         return None
-    return centre, radius
+    return Grid(centre, radius)
 
 
 cdef double cover_sample(Tree tree, double[::1] centre) noexcept:
@@ -88,7 +95,7 @@ cdef double near_distance(Tree tree) noexcept:
         while node.right:
             node = node + 1 if place < node[1].stop else tree.nodes + node.right
         nearest[probe] = INFINITY
-        for other in range(node.start, min(node.stop, node.start + ROWS_A_PROBE)):
+        for other in range(node.start, min(node.stop, node.start + ROWS_PER_PROBE)):
             length = distance(&tree.X[tree.order[place], 0], &tree.X[tree.order[other], 0], d)
             if length > 0:
                 nearest[probe] = min(nearest[probe], length)

@@ -1,13 +1,10 @@
-# Equation P5.
+"""Equation P5."""
 
-@cython.final
+import numpy as np
+
+
 cdef class Means:
     """Centres that move to the means of their clusters."""
-
-    cdef readonly double[:, ::1] centers
-    cdef uint8_t[::1] moving  # the other centres are at their means already
-    cdef Py_ssize_t[::1] sizes
-    cdef Py_ssize_t[::1] first_rows
 
     def __init__(self, centers):
         self.centers = np.array(centers, order="C")

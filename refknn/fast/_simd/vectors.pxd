@@ -1,4 +1,11 @@
+# The primitives of vectors.h. A module gets those of the instruction set that it is compiled for.
+
 from libc.stdint cimport int16_t, int32_t, int64_t, uint32_t, uint64_t
+
+
+cdef enum:
+    ALIGNMENT = 64
+    MOST_I_LANES = 16  # at any instruction set
 
 
 cdef extern from "vectors.h" nogil:
@@ -9,6 +16,8 @@ cdef extern from "vectors.h" nogil:
     ctypedef struct dvec:
         pass
     ctypedef struct ivec:
+        pass
+    ctypedef struct quad:
         pass
 
     void prefetch(const void* address)
@@ -25,7 +34,7 @@ cdef extern from "vectors.h" nogil:
     dvec d_mul(dvec a, dvec b)
     dvec d_min(dvec a, dvec b)
     dvec d_max(dvec a, dvec b)
-    uint32_t d_at_most(dvec a, dvec b)  # one bit a lane
+    uint32_t d_at_most(dvec a, dvec b)  # one bit per lane
 
     ivec i_load(const void* address)
     void i_store(void* address, ivec a)
@@ -37,14 +46,26 @@ cdef extern from "vectors.h" nogil:
     ivec i_tally(ivec n, ivec a, ivec b)  # n + 1 where a < b
     uint32_t i_at_most(ivec a, ivec b)
     int32_t i_sum(ivec a)
-    ivec i_add_products(ivec total, ivec a, ivec b)  # a and b hold two 16-bit integers a lane
+    ivec i_add_products(ivec total, ivec a, ivec b)  # a and b hold two 16-bit integers per lane
     # Adds the products of a0 with b0 and of a1 with b1, and perhaps a surplus, which is what it
     # adds when a is zero plus what it adds when b is zero.
-    ivec i_add_quad(ivec total, ivec a0, ivec a1, ivec b0, ivec b1)
+    ivec i_add_dot4(ivec total, ivec a0, ivec a1, ivec b0, ivec b1)
 
     ivec s_sub(ivec a, ivec b)  # on 16-bit integers
     ivec s_min(ivec a, ivec b)
     ivec s_max(ivec a, ivec b)
+
+    quad q_of(double a, double b, double c, double d)
+    quad q_splat(double value)
+    void q_store(double* address, quad a)
+    quad q_add(quad a, quad b)
+    quad q_sub(quad a, quad b)
+    quad q_mul(quad a, quad b)
+    quad q_min(quad a, quad b)
+    quad q_if_less(quad a, quad b, quad yes, quad no)
+    double q_least(quad a)
+    # Lane l gains (x[at[l]] - q[0])**2, then (x[at[l] + 1] - q[1])**2, and two more.
+    quad q_add_four_squares(quad total, const double* x, const Py_ssize_t* at, const double* q)
 
 
 cdef inline Py_ssize_t round_up(Py_ssize_t count, Py_ssize_t step) noexcept nogil:
@@ -73,6 +94,10 @@ cdef inline double d_least(dvec a) noexcept nogil:
     for lane in range(1, D_LANES):
         lanes[0] = min(lanes[0], lanes[lane])
     return lanes[0]
+
+
+cdef inline double d_greatest(dvec a) noexcept nogil:
+    return 0 - d_least(d_sub(d_splat(0), a))
 
 
 cdef inline int64_t wide_sum(ivec a) noexcept nogil:

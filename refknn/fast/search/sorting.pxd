@@ -1,19 +1,25 @@
 # Sorting by (key, row), with few branches on the data, which a processor cannot predict.
 
+from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.string cimport memcpy, memset
+
+from .._simd.vectors cimport I_LANES, i_load, i_splat, i_store, i_tally, ivec
+
+
 cdef enum:
     RUN = 128
 
 
-cdef inline int32_t rough(const double* key) noexcept nogil:
+cdef inline int32_t high_bits(double key) noexcept nogil:
     """A key's upper half. Keys that are not negative order as these do, up to ties."""
     cdef int64_t bits
-    memcpy(&bits, key, 8)
+    memcpy(&bits, &key, 8)
     return <int32_t>(bits >> 32)
 
 
-cdef inline double ceiling(int32_t rough_key) noexcept nogil:
+cdef inline double greatest_key(int32_t high) noexcept nogil:
     """The greatest key with this upper half."""
-    cdef int64_t bits = <int64_t>rough_key << 32 | <uint32_t>-1
+    cdef int64_t bits = <int64_t>high << 32 | <uint32_t>-1
     cdef double key
     memcpy(&key, &bits, 8)
     return key
@@ -23,7 +29,7 @@ cdef inline bint precedes(double key, int32_t row, double other, int32_t other_r
     return (key < other) | ((key == other) & (row < other_row))
 
 
-cdef void sort_pairs(
+cdef inline void sort_pairs(
     double* keys, int32_t* rows, Py_ssize_t count, double* spare_keys, int32_t* spare_rows
 ) noexcept nogil:
     cdef Py_ssize_t start, run = count
@@ -58,10 +64,10 @@ cdef void sort_pairs(
 cdef inline void sort_run(
     const double* keys, const int32_t* rows, Py_ssize_t count, double* to_keys, int32_t* to_rows
 ) noexcept nogil:
-    """Place each pair by the number of rough keys below its own, then settle the rough ties."""
+    """Rank the pairs by their keys' high bits, then order those that tie by insertion."""
     cdef double held_keys[RUN]
     cdef int32_t held_rows[RUN]
-    cdef int32_t roughs[RUN + 2 * I_LANES]
+    cdef int32_t highs[RUN + 2 * I_LANES]
     cdef int32_t places[RUN + 2 * I_LANES]
     cdef unsigned char taken[RUN]
     cdef Py_ssize_t i, j, first = 0
@@ -69,16 +75,16 @@ cdef inline void sort_run(
     cdef double key
     cdef int32_t row
     memset(taken, 0, RUN)
-    i_store(roughs + count, i_splat(0))
-    i_store(roughs + count + I_LANES, i_splat(0))
+    i_store(highs + count, i_splat(0))
+    i_store(highs + count + I_LANES, i_splat(0))
     for i in range(count):
-        held_keys[i], held_rows[i], roughs[i] = keys[i], rows[i], rough(keys + i)
+        held_keys[i], held_rows[i], highs[i] = keys[i], rows[i], high_bits(keys[i])
     while first < count:
-        some, others = i_load(roughs + first), i_load(roughs + first + I_LANES)
+        some, others = i_load(highs + first), i_load(highs + first + I_LANES)
         some_below = others_below = i_splat(0)
         for j in range(count):
-            some_below = i_tally(some_below, i_splat(roughs[j]), some)
-            others_below = i_tally(others_below, i_splat(roughs[j]), others)
+            some_below = i_tally(some_below, i_splat(highs[j]), some)
+            others_below = i_tally(others_below, i_splat(highs[j]), others)
         i_store(places + first, some_below)
         i_store(places + first + I_LANES, others_below)
         first += 2 * I_LANES

@@ -1,0 +1,42 @@
+"""The sizes at which the fast path changes its method. No answer depends on them."""
+
+from dataclasses import dataclass
+
+
+@dataclass
+class Thresholds:
+    """The checker lowers these, so that its small cases take the paths of large data."""
+
+    # Less work than this does not repay handing it to a thread.
+    nanoseconds_per_thread: float = 40_000
+    # The cores that a negative n_jobs counts from. None asks the system.
+    cores: int | None = None
+    # A kd-tree's leaves have at most this many rows, and one thread grows a subtree this small.
+    rows_per_leaf: int = 512
+    rows_per_subtree: int = 1500
+    queries_per_block: int = 128
+    # The room in each list of candidates, beyond what k and one step need.
+    spare_candidates: int = 128
+    # Above this k, sorting a full list now and then is cheaper than tracking each key.
+    most_tracked: int = 512
+    # With fewer features or rows, an exact distance costs little more than a screened one.
+    screen_features: int = 6
+    screen_rows: int = 64
+    # A query gives up on the screen once it has measured about this many full lists exactly.
+    screen_budget: int = 8
+    low_rank_features: int = 96
+    low_rank_rows: int = 3000
+    low_rank_directions: int = 32
+    # Where even the nearest rows are at this share of the usual squared distance, few directions
+    # cannot explain the data.
+    low_rank_concentration: float = 0.75
+    # A projection pays when it keeps this share of the squared distance between near rows.
+    low_rank_share: float = 0.55
+    # k-means counts work in terms of distances. A slice of it takes some milliseconds.
+    kmeans_work_per_slice: int = 1 << 26
+    # With this many centres, and this much work per row to try them all, a search is quicker.
+    kmeans_search_centers: int = 64
+    kmeans_search_work: int = 12_000
+
+
+thresholds = Thresholds()

@@ -1,0 +1,105 @@
+"""The base of every distance's leaves. leaves.pxd says what each method does."""
+
+from libc.string cimport memset
+
+from .._simd.vectors cimport ALIGNMENT, aligned
+from .candidates cimport FARTHEST, GAVE_UP, OVERFLOWED, STEP, abandon, drop_above_limit
+
+import numpy as np
+
+
+cdef class Leaves(Job):
+    """A tree's rows, in panels that hold one row per lane, and a bounding box for each node.
+
+    As a job, it fills the leaves among a range of nodes. The defaults suit exact keys.
+    """
+
+    cdef object project(self, queries, n_jobs):
+        return queries
+
+    cdef void prepare(self, Block* block, Query* query) noexcept nogil:
+        pass
+
+    cdef Py_ssize_t prune(
+        self, Block* block, Py_ssize_t node, Query** queries, Py_ssize_t count, Query** kept
+    ) noexcept nogil:
+        return 0
+
+    cdef void scan(
+        self, Block* block, Py_ssize_t leaf, Query** queries, Py_ssize_t count
+    ) noexcept nogil:
+        pass
+
+    cdef uint64_t refine(
+        self, Query* query, uint64_t mask, int32_t* keys, const int32_t* rows
+    ) noexcept nogil:
+        return mask
+
+    cdef void measure(
+        self, const double* point, const int32_t* rows, Py_ssize_t count, double* keys
+    ) noexcept nogil:
+        pass
+
+    cdef void sort(self, Block* block, Query* query) noexcept nogil:
+        pass
+
+    cdef void to_distances(self, const double* keys, Py_ssize_t count, double* out) noexcept nogil:
+        pass
+
+    cdef double radius_key(self, double radius) noexcept nogil:
+        return radius
+
+    cdef double outer_limit(self, Query* query, double exact) noexcept nogil:
+        return exact
+
+    cdef double inner_limit(self, Query* query, double exact) noexcept nogil:
+        return exact
+
+    cdef double kth_limit(self, Query* query, double kth) noexcept nogil:
+        return kth
+
+    cdef void* reserve(
+        self, Tree tree, Py_ssize_t lanes, Py_ssize_t panel_bytes, Py_ssize_t node_bytes
+    ) except NULL:
+        """Memory for the panels, a step more for tiles to overrun into, and then for the nodes."""
+        self.tree, self.X, self.n_features = tree, &tree.X[0, 0], tree.X.shape[1]
+        self.first_panel = tree.first_panels(lanes)
+        self.stretch = max(
+            STEP, min(BYTES_PER_STRETCH * lanes // panel_bytes // STEP * STEP, ROWS_PER_STRETCH)
+        )
+        cdef Py_ssize_t used = self.first_panel[tree.n_nodes] * panel_bytes
+        cdef Py_ssize_t overrun = STEP // lanes * panel_bytes
+        self.memory = np.empty(ALIGNMENT + used + overrun + tree.n_nodes * node_bytes, np.uint8)
+        cdef unsigned char[::1] view = self.memory
+        cdef char* panels = <char*>aligned(&view[0])
+        memset(panels + used, 0, overrun)
+        return panels
+
+    cdef void make_room(self, Block* block, Query* query) noexcept nogil:
+        """Called when another step might not fit, as happens with many ties or coarse keys."""
+        if block.goal == WITHIN_RADIUS:
+            abandon(query, OVERFLOWED)
+            return
+        drop_above_limit(query)
+        if 2 * query.count <= block.k + block.capacity - STEP:
+            return
+        if self.key_kind != EXACT:
+            query.budget -= query.count
+            if query.budget < 0 or block.goal == FARTHEST:
+                abandon(query, GAVE_UP)
+                return
+        self.select_best(block, query)
+        query.limit = min(query.limit, self.outer_limit(query, query.keys[block.k - 1]))
+        if self.key_kind != EXACT:
+            # Exact keys do not compare with the limit. Zeros pass it, and are measured again.
+            memset(query.keys, 0, block.k * sizeof(double))
+
+    cdef void select_best(self, Block* block, Query* query) noexcept nogil:
+        """Leave the k best candidates in order, with exact keys."""
+        cdef Py_ssize_t i
+        if self.key_kind != EXACT:
+            self.measure(query.point, query.rows, query.count, query.keys)
+            for i in range(query.count if block.goal == FARTHEST else 0):
+                query.keys[i] = 0 - query.keys[i]
+        self.sort(block, query)
+        query.count = <int32_t>block.k

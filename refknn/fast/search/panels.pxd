@@ -1,0 +1,54 @@
+# Rows in float64 panels. A panel holds D_LANES rows, one per lane, feature after feature.
+# A box holds each feature's least value, and then each one's greatest.
+
+from .._simd.vectors cimport (
+    D_LANES, d_greatest, d_least, d_load, d_max, d_min, dvec, prefetch, round_up,
+)
+from .tree cimport Node, Tree
+
+
+cdef inline void prefetch_row(Tree tree, Py_ssize_t place) noexcept nogil:
+    """Start fetching the row at a place in the tree's order; the processor follows on."""
+    cdef const double* row = &tree.X[tree.order[min(place, tree.X.shape[0] - 1)], 0]
+    cdef Py_ssize_t line, d = tree.X.shape[1]
+    for line in range(min((d + 7) // 8, <Py_ssize_t>32)):
+        prefetch(row + 8 * line)
+    prefetch(row + d - 1)
+
+
+cdef inline double* lane_of(double* panels, Py_ssize_t slot, Py_ssize_t d) noexcept nogil:
+    """The first feature of the row in this slot. The others follow, D_LANES apart."""
+    cdef Py_ssize_t offset = slot & (D_LANES - 1)
+    return panels + (slot - offset) * d + offset
+
+
+cdef inline void fill_leaf(Tree tree, const Node* leaf, double* panels, double* box) noexcept nogil:
+    cdef Py_ssize_t i, j, d = tree.X.shape[1], size = leaf.stop - leaf.start
+    cdef double* lane
+    cdef const double* row
+    cdef dvec low, high
+    # The last row fills the spare lanes, where it leaves the box as it is.
+    for i in range(round_up(size, D_LANES)):
+        prefetch_row(tree, leaf.start + i + 24)
+        row, lane = &tree.X[tree.order[leaf.start + min(i, size - 1)], 0], lane_of(panels, i, d)
+        for j in range(d):
+            lane[j * D_LANES] = row[j]
+    for j in range(d):
+        low = high = d_load(panels + j * D_LANES)
+        for i in range(1, round_up(size, D_LANES) // D_LANES):
+            low = d_min(low, d_load(panels + (i * d + j) * D_LANES))
+            high = d_max(high, d_load(panels + (i * d + j) * D_LANES))
+        box[j], box[d + j] = d_least(low), d_greatest(high)
+
+
+cdef inline void join_boxes(Tree tree, double* boxes) noexcept nogil:
+    """Give each inner node the box around its children's, once the leaves have theirs."""
+    cdef Py_ssize_t node, j, d = tree.X.shape[1]
+    cdef double* box
+    cdef const double* right
+    for node in range(tree.n_nodes - 1, -1, -1):
+        if tree.nodes[node].right:
+            box, right = boxes + 2 * d * node, boxes + 2 * d * tree.nodes[node].right
+            for j in range(d):
+                box[j] = min(box[2 * d + j], right[j])
+                box[d + j] = max(box[3 * d + j], right[d + j])

@@ -1,0 +1,18 @@
+from typing import final
+
+from .._core.arrays import Floats
+from .._core.rule import Rule
+from .._core.threads import Job
+from .leaves import Leaves
+from .queries import Queries
+
+@final
+class Search(Job):
+    def __init__(
+        self, rule: Rule, batch: Queries, k: int | None, radii: Floats | None, farthest: bool
+    ) -> None: ...
+    @property
+    def results(self) -> Floats: ...
+    @property
+    def capacity(self) -> int: ...
+    def run(self, leaves: Leaves) -> bool: ...

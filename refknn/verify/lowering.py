@@ -1,0 +1,44 @@
+"""Lowered thresholds, under which small cases take the paths that large data takes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from ..fast._core.thresholds import thresholds
+
+_SMALL = {
+    "nanoseconds_per_thread": 1e-3,
+    "cores": 3,
+    "rows_per_subtree": 6,
+    "queries_per_block": 2,
+    "spare_candidates": 1,
+    "most_tracked": 3,
+    "kmeans_work_per_slice": 2000,
+}
+_SCREEN = _SMALL | {"screen_features": 1, "screen_rows": 2, "screen_budget": 1}
+_LOW_RANK = {
+    "low_rank_features": 1,
+    "low_rank_rows": 2,
+    "low_rank_directions": 2,
+    "low_rank_concentration": 1e9,
+    "low_rank_share": 1e-9,
+}
+_KMEANS_SEARCH = {"kmeans_search_centers": 2, "kmeans_search_work": 0}
+
+SETTINGS: dict[str, dict[str, Any]] = {
+    "usual thresholds": {},
+    "small exact leaves": _SMALL | {"rows_per_leaf": 2, "screen_features": 2**31},
+    "small screened leaves": _SCREEN | _KMEANS_SEARCH | {"rows_per_leaf": 3},
+    "small low-rank leaves": _SCREEN | _LOW_RANK | {"rows_per_leaf": 5},
+}
+
+
+@contextmanager
+def lowered(setting: str) -> Iterator[None]:
+    """Put one of the settings in force, in the whole process."""
+    before = vars(thresholds).copy()
+    try:
+        vars(thresholds).update(SETTINGS[setting])
+        yield
+    finally:
+        vars(thresholds).update(before)
