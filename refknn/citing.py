@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from importlib.resources import files
 from os import PathLike
 from pathlib import Path
@@ -88,23 +88,24 @@ def _names(estimator: Any) -> list[str]:
     if isinstance(estimator, str | PathLike):
         if (folds := Path(estimator, "folds.csv")).is_file():
             with folds.open(encoding="utf-8", newline="") as file:
-                return _named({row.get("method") or "" for row in csv.DictReader(file)})
+                return _used_in(csv.DictReader(file))
         acronyms = ", ".join(it for credit in CREDITS.values() for it in credit.acronyms)
         raise ValueError(
             f"no method is named {str(estimator)!r}: give a class's name, a folder with the "
             f"results of compare, or {acronyms}"
         )
     # This module works without pandas, so it cannot import Comparison.
-    if hasattr(estimator, "folds") and hasattr(estimator, "methods"):
-        return (
-            list(_ours_within(estimator.methods))
-            if estimator.methods
-            else _named(estimator.folds["method"])
-        )
-    if names := list(_ours_within(estimator)):
+    if hasattr(estimator, "folds") and hasattr(estimator, "protocol"):
+        return _used_in(estimator.folds.to_dict("records"))
+    if names := list(estimators_within(estimator)):
         return names
     kind = estimator if isinstance(estimator, type) else type(estimator)
     raise ValueError(f"this {kind.__name__} is no estimator of refknn's, and holds none")
+
+
+def _used_in(folds: Iterable[Mapping[str, Any]]) -> list[str]:
+    """The estimators of a comparison. One from refknn 0.1.0 has only its methods' names."""
+    return _named(" ".join({str(row.get("uses", row.get("method"))) for row in folds}).split())
 
 
 def _named(words: Iterable[str]) -> list[str]:
@@ -117,7 +118,7 @@ def _named(words: Iterable[str]) -> list[str]:
     ]
 
 
-def _ours_within(value: Any) -> Iterator[str]:
+def estimators_within(value: Any) -> Iterator[str]:
     """The names of our estimators in a value, its items and its parameters."""
     kind = value if isinstance(value, type) else type(value)
     for base in kind.__mro__:
@@ -128,4 +129,4 @@ def _ours_within(value: Any) -> Iterator[str]:
         value = value.get_params(deep=False)
     if isinstance(value, dict | list | tuple):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from _ours_within(item)
+            yield from estimators_within(item)

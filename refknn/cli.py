@@ -5,6 +5,7 @@ import pkgutil
 import signal
 import sys
 from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from threading import current_thread, main_thread
@@ -51,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         silence(sys.stdout)
         return BROKEN_PIPE
-    except (ValueError, OSError, MemoryError, ModuleNotFoundError) as error:
+    except (ValueError, OSError, MemoryError, ModuleNotFoundError, BrokenExecutor) as error:
         if sys.flags.dev_mode:
             raise
         _say(options.command, "; ".join([_cause(error), *getattr(error, "__notes__", [])]))
@@ -93,6 +94,8 @@ def _cause(error: Exception) -> str:
         module = str(error.name).partition(".")[0]
         if module in EXTRAS:
             return f"this needs {module}: pip install 'refknn[{EXTRAS[module]}]'"
+    if isinstance(error, BrokenExecutor):
+        return "a worker process died, from a crash or for lack of memory: try --jobs 1"
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
     return str(error) or type(error).__name__

@@ -131,4 +131,8 @@ def test_a_comparison_and_its_folder_get_their_methods_papers(tmp_path):
     result.write(tmp_path)
     assert papers(result) == papers(tmp_path) == papers(str(tmp_path)) == papers("NEC", "BCNNC")
     renamed = compare("iris", {"mine": refknn.ShellNeighborsClassifier()}, cv=2)
-    assert papers(renamed) == papers("SNN")
+    renamed.write(tmp_path / "renamed")
+    assert papers(renamed) == papers(tmp_path / "renamed") == papers("SNN")
+    assert papers(Path(__file__).parent / "stored/results-format-1/comparison") == papers(
+        "EKNN", "BT"
+    )

@@ -1,7 +1,9 @@
 """compare, and the runner under it."""
 
+import pickle
 import re
 import socket
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +12,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.datasets import load_iris
 from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import (
     GridSearchCV,
@@ -20,6 +23,7 @@ from sklearn.model_selection import (
     cross_validate,
 )
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
@@ -345,3 +349,57 @@ def test_tuning_keeps_groups_whole_beside_a_test_set():
     result = compare(data, spy, grids=grids, cv=cv, preprocessor=None)
     assert [set(np.unique(X, return_counts=True)[1]) for X, *_ in CALLS] == [{4}] * 4
     assert result.folds["accuracy"].tolist() == [1]
+
+
+def test_recall_of_classes_that_are_floats():
+    X, y = load_iris(return_X_y=True)
+    means = [compare((X, it), ["kNN"], cv=3, scoring="recall:1").means() for it in (y, y * 1.0)]
+    assert means[0].iloc[0, 0] == means[1].iloc[0, 0] > 0.8
+
+
+class Numbered(GaussianNB):
+    def fit(self, X, y):
+        return super().fit(X, np.unique(y, return_inverse=True)[1])
+
+
+@pytest.mark.parametrize(
+    ("method", "scoring", "message"),
+    [
+        (Numbered(), "accuracy", "but predict gave"),
+        (Numbered(), "auc", "classes_ are none of"),
+        (SVC(decision_function_shape="ovo"), "auc", "a score per class"),
+    ],
+)
+def test_answers_that_cannot_be_scored_are_a_failure(method, scoring, message):
+    with pytest.raises(ValueError, match=message):
+        compare(WINE, {"mine": method}, cv=2, scoring=scoring)
+
+
+def test_a_search_of_ones_own_keeps_groups_whole():
+    groups = np.arange(32) % 8
+    data = Dataset("pairs", np.c_[groups], np.repeat(["a", "b"], 16), groups=groups)
+    search = GridSearchCV(make_pipeline(Spy()), {"verbose": [False]}, cv=2)
+    compare(data, {"spy": search}, cv=2, preprocessor=None)
+    assert [set(np.unique(X, return_counts=True)[1]) for X, *_ in CALLS] == [{4}] * 6
+
+
+def test_a_failure_is_tried_again_and_a_lambda_does_no_harm(tmp_path):
+    methods = {"picky": FailsOnIris(), "own": KNeighborsClassifier(weights=lambda d: 1 / (1 + d))}
+    with pytest.raises(ZeroDivisionError), Runner(keep=tmp_path) as runner:
+        with pytest.warns(FitFailedWarning):
+            result = compare(["iris", "wine"], methods, cv=2, runner=runner)
+        runner.map(divmod, [(1, 0)])
+    kept = (tmp_path / "refknn-unfinished.jsonl").read_text()
+    assert (kept.count("accuracy") > 0, "no flowers" in kept) == (True, False)
+    pickle.loads(pickle.dumps(result)).write(tmp_path)
+    assert pd.read_csv(tmp_path / "means.csv").isna().to_numpy().sum() == 1
+    assert "Ranks and tests need two" in (tmp_path / "report.md").read_text("utf-8")
+
+
+def test_two_files_of_one_name_are_not_mixed_up(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    for folder in ("one", "two"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "twice.py").write_text("from sklearn.svm import SVC")
+    with pytest.raises(ValueError, match="has the same name"):
+        make_methods(*(f"{tmp_path / folder / 'twice.py'}:SVC" for folder in ("one", "two")))

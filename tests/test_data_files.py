@@ -2,6 +2,8 @@
 
 import gzip
 import io
+import re
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -149,6 +151,7 @@ REFUSED = {
     "line 8: 'pink' is not a declared value": ARFF.replace("758,red", "758,pink"),
     "line 15 is sparse": ARFF + "{0 1.5, 3}\n",
     "line 15 has an attribute's number twice, or one above 3": ARFF + "{0 1.5, 4 a}\n",
+    "has a field twice": ARFF.replace("REAL", "date yyyy-yyyy"),
     "'relational' cannot be read": ARFF.replace("REAL", "relational"),
 }
 
@@ -331,6 +334,11 @@ def test_an_option_beats_a_guess_and_a_declaration(read):
     assert len(set(read(names, target="name").y)) == 30
     genes = "gene,class\nAA,a\nAa,b\naa,a\nAA,b\n"
     assert read(genes, nominal="gene").X["gene"].nunique() == 3
+    assert set(read(genes.replace("Aa", "NO").replace("aa", "No"), nominal="gene").X["gene"]) == {
+        "AA",
+        "NO",
+        "No",
+    }
     merged = read(genes)
     assert merged.X["gene"].tolist() == ["AA"] * 4
     assert "merged, as they differ only in letter case: gene (AA, Aa, aa)" in merged.notes
@@ -423,6 +431,14 @@ def test_workbooks(tmp_path):
         read_dataset(path, sheet="C")
     with pytest.raises(ValueError, match="line 9: '#DIV/0!' in 'weight'"):
         read_dataset(workbook(path, A=[*rows, [1, "#DIV/0!", "red", "a"]]))
+    with pytest.raises(ValueError, match="a formula in row 9 has no saved value"):
+        read_dataset(workbook(path, A=[*rows, [1, "=3*4", "red", "a"]]))
+    with ZipFile(path) as unsaved, ZipFile(saved := tmp_path / "saved.xlsx", "w") as book:
+        for name in unsaved.namelist():
+            book.writestr(
+                name, re.sub(rb"</f><v ?/>|</f><v></v>", b"</f><v>12</v>", unsaved.read(name))
+            )
+    assert read_dataset(saved).X["weight"].iloc[-1] == 12
     path.write_bytes(path.read_bytes()[:500])
     with pytest.raises(ValueError, match="this workbook cannot be read"):
         read_dataset(path)

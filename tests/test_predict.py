@@ -185,3 +185,70 @@ def test_a_mistake_is_named_and_writes_nothing(capsys, arguments, message):
     assert main(["predict", "--out=out.csv", *arguments.split()]) == 2
     assert message in capsys.readouterr().err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def new_rows(train, new):
+    Path("train.csv").write_text(train)
+    Path("new.csv").write_text(new)
+    return read_dataset("new.csv", like=read_dataset("train.csv"))
+
+
+GRADED = "w,grade,class\n1,good,a\n2,average,b\n3,good,a\n"
+
+
+@pytest.mark.parametrize(
+    ("train", "new", "n_rows"),
+    [
+        (GRADED, "w,grade\n1,good\n2,average\n", 2),
+        (GRADED, "id,w,grade\nAnn,1,good\nSum,2,good\n", 2),
+        (GRADED, "id,w,grade\nAnn,1,good\nTotal,1,\n", 1),
+        (GRADED, "w,grade\n-,\n1,good\n2,good\n3,good\n", 3),
+        (GRADED, "w,grade\nkg,\n1,good\n2,good\n3,good\n", 3),
+        ("p,s,1.5,a\nq,s,2,b\np,t,3,a\nq,t,1,b\n", "p,,\nq,s,1.5\nq,s,2.5\n", 3),
+    ],
+)
+def test_only_what_is_no_data_goes_without_a_label(train, new, n_rows):
+    assert len(new_rows(train, new).X) == n_rows
+
+
+@pytest.mark.parametrize(
+    ("train", "new", "message"),
+    [
+        (GRADED, "id,w,grade\nn1,odd,fair\nn2,1,good\nn3,2,good\nn4,1,good\n", "line 2: 'odd'"),
+        ("1.5,2,a\n2.5,1,b\n3,1,a\n", "1,1.5,2\n2,2.5,1\n", "column 3 holds none of the training"),
+    ],
+)
+def test_rows_that_do_not_fit_are_refused(train, new, message):
+    with pytest.raises(ValueError, match=message):
+        new_rows(train, new)
+
+
+def test_yes_and_no_are_written_as_in_the_training_file():
+    TRAIN.assign(kind=["Yes", "No"] * 30).to_csv("train.csv", index=False)
+    assert set(read_dataset("train.csv").y) == {"yes", "no"}
+    found = run("train.csv", "new.csv")
+    assert set(found["prediction"]) == {"Yes", "No"}
+    assert list(found)[2:] == ["probability_No", "probability_Yes"]
+
+
+def test_only_the_new_file_need_name_its_rows(capsys):
+    NEW.assign(case=range(1001, 1071, 7)).to_csv("new.csv", index=False)
+    assert run("train.csv", "new.csv", "--identifier=case")["case"][1] == 1008
+    assert main(["predict", "train.csv", "new.csv", "--identifier=cause"]) == 2
+    assert "no column is 'cause'" in capsys.readouterr().err
+
+
+def test_each_file_may_have_its_own_sheet():
+    with pd.ExcelWriter("both.xlsx") as book:
+        TRAIN.to_excel(book, sheet_name="old", index=False)
+        NEW.to_excel(book, sheet_name="fresh", index=False)
+    NEW.to_excel("new.xlsx", index=False)
+    expected = run("train.csv", "new.csv")
+    assert run("both.xlsx", "both.xlsx", "--sheet=old", "--sheet=fresh").equals(expected)
+    assert run("both.xlsx", "new.xlsx", "--sheet=old").equals(expected)
+
+
+def test_columns_go_by_name_with_any_preprocessor():
+    X = TRAIN[["legs", "size"]].fillna(0)
+    found = [predict((X, TRAIN["kind"]), it, preprocessor=None) for it in (X, X.iloc[:, ::-1])]
+    assert found[0].equals(found[1])

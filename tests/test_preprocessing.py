@@ -165,5 +165,18 @@ def test_the_functions_that_released_pipelines_name_are_still_there():
         pickle.loads(f"crefknn.experiments.preprocessing\n{name}\n.".encode())
         for name in ("_as_text", "_unit_apart")
     )
-    assert as_text(pd.DataFrame({"a": ["x", None]})).tolist() == [["x"], [""]]
+    with pytest.warns(UserWarning, match="fit the pipeline again"):
+        assert as_text(pd.DataFrame({"a": ["x", None]})).tolist() == [["x"], [""]]
     assert unit_apart(np.ones(1)) == HALF
+
+
+def test_an_unknown_na_is_a_value_like_any_other():
+    preprocessor = make_preprocessor().fit(pd.DataFrame({"region": ["EU", "EU", "AS"]}))
+    new = pd.DataFrame({"region": ["NA", "AF", "?"]})
+    assert (preprocessor.transform(new) / HALF).tolist() == [[0, 0], [0, 0], [0, 1]]
+    assert preprocessor.count_unknown(new) == {"region": 2}
+
+
+def test_columns_without_names_must_be_as_many():
+    with pytest.raises(ValueError, match="X has 3 columns, but the training rows had 2"):
+        make_preprocessor().fit(np.eye(2)).transform(np.eye(3))

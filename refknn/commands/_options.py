@@ -13,6 +13,8 @@ FILE_OPTIONS = (
 )
 FORMATS = "CSV, TSV, .xlsx, ARFF, KEEL, Orange, LIBSVM or UCI"
 # A file's classes are text, so scikit-learn's scores for "the class 1" do not apply.
+FOR_CLASS_ONE = {name: f"{name}_macro" for name in ("f1", "precision", "jaccard")}
+FOR_CLASS_ONE |= {"average_precision": "auc", "neg_brier_score": "neg_log_loss"}
 SCORE_NAMES = {"recall": "recall:*", "roc_auc": "auc"}
 
 
@@ -70,7 +72,12 @@ def add_file_arguments(parser: ArgumentParser) -> None:
     add("--header", action=BooleanOptionalAction, help="whether the first row names the columns")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
     add("--encoding", metavar="NAME", help="the files' encoding (default: UTF-8)")
-    add("--sheet", metavar="NAME", help="the sheet of a workbook that has several tables")
+    add(
+        "--sheet",
+        action="append",
+        metavar="NAME",
+        help="the sheet of a workbook that has several tables; give it twice for two files",
+    )
 
 
 def add_catalog_arguments(parser: ArgumentParser) -> None:
@@ -116,7 +123,17 @@ def load(
         if not any(Path(other).is_file() for other in sources):
             _check_unused(given, dataset)
         return dataset
+    if options.sheet:
+        given["sheet"] = options.sheet[0 if like is None else -1]
     return read_dataset(path, **given, like=like)
+
+
+def require_identifiers(dataset: "Dataset", options: Namespace) -> None:
+    from ..experiments.files.sheet import find
+
+    for wanted in options.identifier or ():
+        if not wanted.isdecimal() and not find(list(dataset.row_names()), wanted, required=False):
+            raise ValueError(f"{dataset.name}: no column is {wanted!r}")
 
 
 def _check_unused(given: dict[str, Any], dataset: "Dataset") -> None:
@@ -137,8 +154,8 @@ def folds(text: str) -> int | str:
 
 def _scores(text: str) -> list[str]:
     scores = [name if ":" in name else name.lower() for name in names(text)]
-    if binary := set(scores) & {"f1", "precision", "jaccard"}:
-        raise ArgumentTypeError(f"{min(binary)} is for one class: give {min(binary)}_macro")
+    for name in set(scores) & set(FOR_CLASS_ONE):
+        raise ArgumentTypeError(f"{name} is for the class 1 alone: give {FOR_CLASS_ONE[name]}")
     return [SCORE_NAMES.get(name, name) for name in scores]
 
 

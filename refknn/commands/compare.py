@@ -89,8 +89,12 @@ def _datasets(options: Namespace) -> tuple[list["Dataset"], Any]:
     datasets = [_options.load(source, options, everything) for source in sources]
     if options.test:
         test = _options.load(options.test, options, everything, like=datasets[0])
+        _options.require_identifiers(test, options)
         both, cv = with_test_set(datasets[0], test)
         return [both], cv
+    for dataset in datasets:
+        if dataset.reading:
+            _options.require_identifiers(dataset, options)
     names = [dataset.name for dataset in datasets]
     datasets = [
         replace(dataset, name=source) if names.count(dataset.name) > 1 else dataset

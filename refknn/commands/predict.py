@@ -55,19 +55,27 @@ def run(options: Namespace) -> None:
     train = _options.load(options.train, options, sources)
     say(f"{train.name}: {train.describe(is_scored=False)}; {'; '.join(train.notes)}\n")
     new = _options.load(options.new, options, sources, like=train)
+    _options.require_identifiers(new, options)
     gaps = counted(new.X.isna().to_numpy().sum(), "missing value")
     say(f"{new.name}: {counted(len(new.X), 'row')}, {gaps}; {'; '.join(new.notes)}\n")
-    table = experiments.predict(
-        train,
-        new,
-        method,
-        grid=experiments.GRIDS[name] if options.tune else None,
-        cv=options.folds,
-        scoring=options.scoring,
-        preprocessor=options.scale,
-        seed=options.seed,
-    )
+    try:
+        table = experiments.predict(
+            train,
+            new,
+            method,
+            grid=experiments.GRIDS[name] if options.tune else None,
+            cv=options.folds,
+            scoring=options.scoring,
+            preprocessor=options.scale,
+            seed=options.seed,
+        )
+    except (Exception, SystemExit) as error:  # A user's own method may raise anything.
+        raise ValueError(f"{name} failed: {type(error).__name__}: {error}") from error
     say("; ".join([f"{name} labelled {counted(len(table), 'row')}", *table.attrs["notes"]]) + ".")
+    for label, spelling in train.reading.spellings.items() if train.reading else ():
+        if f"probability_{spelling}" not in table:
+            table["prediction"] = table["prediction"].replace(label, spelling)
+            table = table.rename(columns={f"probability_{label}": f"probability_{spelling}"})
     if options.out:
         require_new_file(options.out)
         with whole_file(options.out) as draft:

@@ -93,7 +93,7 @@ def compare(
     n_folds = sum(1 for dataset in datasets for _ in folds.split(dataset, splitters[dataset]))
     # Results that were kept must not outlive the code of a user's own estimator.
     sources = {name: source_of(estimator) for name, estimator in estimators.items()}
-    results, unknown = Results(list(estimators), seed), {d: Counter[str]() for d in datasets}
+    results, unknown = Results(estimators, seed), {d: Counter[str]() for d in datasets}
 
     def jobs() -> Iterator[tuple[Any, ...]]:
         for dataset in datasets:
@@ -120,7 +120,7 @@ def compare(
             control=control,
             predictions=results.predictions(),
             failures=results.failures(),
-            methods=estimators,
+            methods=tuple(estimators),
             unknown={d.name: dict(counts) for d, counts in unknown.items() if counts},
         )
 
@@ -146,7 +146,7 @@ def compare(
 def _evaluate(source: str, *job: Any) -> dict[str, Any]:
     try:
         return fitting.evaluate(*job) | VERSIONS
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         return {"failure": f"{type(error).__name__}: {error}"}
 
 
@@ -160,7 +160,7 @@ def _protocol(
 ) -> str:
     if isinstance(cv, Integral | str):
         has_groups = any(dataset.groups is not None for dataset in datasets)
-        splits = f"{cv} stratified folds" + " that keep each group whole" * has_groups
+        splits = f"{cv} stratified folds" + " that keep any groups whole" * has_groups
     else:
         splits = repr(cv) if hasattr(cv, "split") else "Given splits"
     scaling = f"scaling: {preprocessor}" if isinstance(preprocessor, str) else "own preprocessing"
@@ -183,7 +183,7 @@ def _estimators(methods: Mapping[str, Any] | Sequence[str] | None, seed: int) ->
 def _grids(grids: Mapping[str, Any], estimators: Mapping[str, Any]) -> dict[str, Any]:
     """The grids of these methods. Any other is a mistake, unless it is just a part of GRIDS."""
     for name, grid in grids.items():
-        if name not in estimators and grid is not GRIDS.get(name):
+        if name not in estimators and repr(grid) != repr(GRIDS.get(name)):
             raise ValueError(f"there is a grid for {name}, which is not among the methods")
     if grids and grids.keys().isdisjoint(estimators):
         raise ValueError(f"there is no grid by which to tune {some_names(estimators)}")

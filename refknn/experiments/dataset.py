@@ -22,6 +22,7 @@ class Reading:
     labellers: Sequence[str] = ()
     groups: str | None = None
     vote_keys: tuple[str, str] | None = None  # the task and the worker, with a line per vote
+    spellings: Mapping[str, str] = field(default_factory=dict)  # of labels put in lower case
     dates: Mapping[str, str] = field(default_factory=dict)
     missing: list[str] | None = None
     separator: str = ","

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn import get_config
 from sklearn.base import clone
-from sklearn.model_selection import ParameterGrid
+from sklearn.model_selection import ParameterGrid, StratifiedGroupKFold
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
@@ -19,8 +19,7 @@ from .scores import Scorers, measure
 def evaluate(estimator: Any, grid: Any, fold: Fold, scorers: Scorers) -> dict[str, Any]:
     """Tune and fit on the fold's training rows, and score on its test rows."""
     chosen = tune(estimator, grid, fold.inner, scorers)
-    model = variant(estimator, chosen)
-    extra = fit_arguments(model, fold)
+    model, extra = variant(estimator, chosen, fold)
     began = perf_counter()
     model.fit(fold.X, fold.y, **extra)
     fitted = perf_counter()
@@ -47,8 +46,8 @@ def tune(estimator: Any, grid: Any, inner: Sequence[Fold], scorers: Scorers) -> 
     name = next(iter(scorers))
 
     def score(parameters: dict[str, Any], fold: Fold) -> float:
-        model = variant(estimator, parameters)
-        model.fit(fold.X, fold.y, **fit_arguments(model, fold))
+        model, extra = variant(estimator, parameters, fold)
+        model.fit(fold.X, fold.y, **extra)
         return measure({name: scorers[name]}, model, fold.queries, fold.truth)[name]
 
     candidates = list(ParameterGrid(grid))
@@ -64,13 +63,16 @@ def describe_parameters(parameters: dict[str, Any]) -> str:
     return ", ".join(f"{name}={value!r}" for name, value in parameters.items())
 
 
-def variant(estimator: Any, parameters: dict[str, Any]) -> Any:
-    return clone(estimator).set_params(**clone(parameters, safe=False))
-
-
-def fit_arguments(model: Any, fold: Fold) -> dict[str, Any]:
+def variant(estimator: Any, parameters: dict[str, Any], fold: Fold) -> tuple[Any, dict[str, Any]]:
+    """A new model with these parameters, and what its ``fit`` takes beside X and y."""
+    model = clone(estimator).set_params(**clone(parameters, safe=False))
     name = None if fold.opinions is None else _opinions_argument(model)
-    return {name: fold.opinions} if name else {}
+    extra = {name: fold.opinions} if name else {}
+    if fold.groups is not None and _is_search(model):
+        if model.cv is None or isinstance(model.cv, int):
+            model.set_params(cv=StratifiedGroupKFold(model.cv or 5))
+        extra["groups"] = fold.groups
+    return model, extra
 
 
 def final_step(model: Any) -> Any:

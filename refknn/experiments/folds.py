@@ -36,6 +36,7 @@ class Fold(NamedTuple):
     X: Any
     y: NDArray[Any]
     opinions: NDArray[Any] | None
+    groups: NDArray[Any] | None
     queries: Any
     truth: NDArray[Any]
     rows: Indices  # the test rows' positions in the data set
@@ -174,7 +175,7 @@ def make_fold(
         X = fitted.fit_transform(X, y)
         unknown = fitted.count_unknown(queries) if isinstance(fitted, Preprocessor) else {}
         queries = fitted.transform(queries)
-    return Fold(X, y, train.opinions, queries, y[:0], np.arange(0), unknown, inner)
+    return Fold(X, y, train.opinions, train.groups, queries, y[:0], np.arange(0), unknown, inner)
 
 
 def true_classes(dataset: Dataset) -> NDArray[Any]:

@@ -80,3 +80,13 @@ def match_columns(wanted: Sequence[str], names: Sequence[str]) -> list[str]:
             f"columns here are {some_names(names, 12)})"
         )
     return [name if name in exact else others[places[name]] for name in wanted]
+
+
+def aligned(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """The table's columns of these names, in this order."""
+    if list(table) == names:
+        return table
+    numbers = list(map(str, range(len(names))))
+    if names == numbers and list(table)[: len(names)] == numbers:
+        raise ValueError(f"X has {table.shape[1]} columns, but the training rows had {len(names)}")
+    return table[match_columns(names, list(table))].set_axis(names, axis=1)

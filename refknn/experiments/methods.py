@@ -96,14 +96,15 @@ def find_method(wanted: str, names: Collection[str]) -> str:
 
 def _import_estimator(wanted: str) -> Any:
     place, _, name = wanted.rpartition(":")
-    folder, module = (
-        (Path(place).parent, Path(place).stem) if place.endswith(".py") else (".", place)
-    )
-    # It stays on the path, which worker processes copy.
-    if (folder := os.path.abspath(folder)) not in sys.path:
+    path = Path(place) if place.endswith(".py") else None
+    # The folder stays on the path, which worker processes copy.
+    if (folder := os.path.abspath(path.parent if path else ".")) not in sys.path:
         sys.path.insert(0, folder)
     try:
-        found = getattr(import_module(module), name)
+        module = import_module(path.stem if path else place)
+        if path and not path.samefile(module.__file__ or ""):
+            raise ImportError(f"{module.__file__} has the same name: rename one of the two files")
+        found = getattr(module, name)
         is_made = hasattr(found, "fit") and not isinstance(found, type)
         estimator = clone(found if is_made else found())
     except Exception as error:

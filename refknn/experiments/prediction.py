@@ -8,7 +8,7 @@ from sklearn.pipeline import Pipeline
 
 from . import fitting, folds
 from .dataset import Dataset
-from .frames import as_frame, values_of
+from .frames import aligned, as_frame, values_of
 from .inputs import as_dataset, as_preprocessor
 from .methods import make_methods
 from .scores import make_scorers
@@ -68,10 +68,11 @@ def predict(
         [method] = make_methods(method, seed=seed).values()
     scorers = make_scorers(scoring, values_of(folds.true_classes(train)))
     splitter = folds.make_splitter(cv, seed, train.groups is not None) if grid else None
-    fold = folds.make_fold(train, as_frame(new.X), as_preprocessor(preprocessor, [train]), splitter)
+    queries = aligned(as_frame(new.X), list(train.X))
+    fold = folds.make_fold(train, queries, as_preprocessor(preprocessor, [train]), splitter)
     chosen = fitting.tune(method, grid, fold.inner, scorers)
-    model = fitting.variant(method, chosen)
-    model.fit(fold.X, fold.y, **fitting.fit_arguments(model, fold))
+    model, extra = fitting.variant(method, chosen, fold)
+    model.fit(fold.X, fold.y, **extra)
 
     answers = {"prediction": np.asarray(model.predict(fold.queries))}
     if hasattr(model, "predict_proba"):

@@ -16,7 +16,7 @@ from ..estimators import nominal
 from ..estimators.base import atomic
 from ..estimators.inputs import Floats, Integers
 from .dataset import Dataset
-from .frames import as_frame, factorized, match_columns, values_of
+from .frames import aligned, as_frame, factorized, values_of
 from .wording import some_names
 
 STORAGE_FORMAT = 1
@@ -106,8 +106,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         for name, values in self.categories_.items():
             codes, texts = factorized(table[name])
             places = self._places(name, texts)
-            is_gap = [not text or text.strip() in POSSIBLE_GAPS for text in texts]
-            places[(places == nominal.UNKNOWN) & is_gap] = self.fills_[name]
+            places[(places == nominal.UNKNOWN) & list(map(_is_gap, texts))] = self.fills_[name]
             places = places[codes]
             rows = np.flatnonzero(places != nominal.UNKNOWN)
             result[rows, start + places[rows]] = sqrt(0.5)
@@ -119,7 +118,9 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         table, counts = self._columns(X), {}
         for name in self.categories_:
             codes, texts = factorized(table[name])
-            is_unknown = (self._places(name, texts) == nominal.UNKNOWN) & list(map(bool, texts))
+            is_unknown = (self._places(name, texts) == nominal.UNKNOWN) & [
+                not _is_gap(t) for t in texts
+            ]
             counts[name] = int(is_unknown[codes].sum())
         return {name: count for name, count in counts.items() if count}
 
@@ -136,7 +137,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             declared = values_of(column)
         else:
             declared = []
-            texts = ["" if text.strip() in GAPS_LEFT_BY_PANDAS else text for text in texts]
+            texts = ["" if _is_gap(text) else text for text in texts]
             _warn_of_letter_case(name, texts)
             texts = list(map(nominal.merge(texts, counts, nominal.caseless).__getitem__, texts))
         totals = dict.fromkeys(sorted(texts, key=lambda text: (nominal.caseless(text), text)), 0)
@@ -158,10 +159,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
 
     def _columns(self, X: Any) -> pd.DataFrame:
         check_is_fitted(self)
-        table, names = as_frame(X), list(self.feature_names_in_)
-        if list(table) == names:
-            return table
-        return table[match_columns(names, list(table))].set_axis(names, axis=1)
+        return aligned(as_frame(X), list(self.feature_names_in_))
 
 
 def require_few_values(dataset: Dataset) -> None:
@@ -172,6 +170,10 @@ def require_few_values(dataset: Dataset) -> None:
                 f"{dataset.name}: the nominal column {name!r} has {count:,} different values, and "
                 f"the limit is {MAX_NOMINAL_VALUES:,}: leave it out"
             )
+
+
+def _is_gap(text: str) -> bool:
+    return not text or text.strip() in GAPS_LEFT_BY_PANDAS
 
 
 def _warn_of_letter_case(name: str, texts: list[str]) -> None:
@@ -221,6 +223,11 @@ def _exponents(numbers: Floats) -> Any:
 
 
 def _as_text(table: Any) -> Any:
+    warnings.warn(
+        "this pipeline has the preprocessor of refknn 0.1.0, which takes a nominal value for "
+        "unknown if its spelling or dtype differs from that in training: fit the pipeline again",
+        stacklevel=2,
+    )
     return np.where(pd.isna(table), "", np.asarray(table, object).astype(str)).astype(object)
 
 

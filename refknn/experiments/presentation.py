@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 HEADINGS = {"balanced_accuracy": "balanced accuracy", "macro_f1": "macro F1", "auc": "AUC"}
 RECONSTRUCTED = "† rests on a reconstructed equation: see the method's spec."
+NO_TESTS = "Ranks and tests need two or more data sets on which every method has a score."
 TABLES = ("summary", "means", "ranks", "wilcoxon")
 DIAGRAMS = ("critical-difference.png", "critical-difference.pdf")
 FILES = (
@@ -57,8 +58,8 @@ def show(result: "Comparison") -> None:
         print_table(_rank_table(result, tests), "Over all data sets", tests.verdict, digits=2)
         if tests.control:
             print_table(_pair_table(tests), f"{tests.control} against the rest")
-    elif result.control:
-        print_text(f"Testing {result.control} against the rest needs scores on several data sets.")
+    elif result.control or min(result.means().shape) > 1:
+        print_text(NO_TESTS)
     print_text(_legend(result), "dim")
     for failure in result.describe_failures():
         print_text(failure, "bold")
@@ -82,6 +83,9 @@ def write(result: "Comparison", folder: Path) -> None:
         ]
         if tests := _tests(result):
             page += _write_tests(result, tests, draft)
+        if len(result.means()) > 1:
+            _write_means(result, tests, draft / "means")
+            page += [] if tests else [f"{NO_TESTS}\n"]
         (draft / "report.md").write_text("\n".join(page), "utf-8")
 
 
@@ -114,7 +118,6 @@ def _tests(result: "Comparison") -> Tests | None:
 
 def _write_tests(result: "Comparison", tests: Tests, folder: Path) -> list[str]:
     score, ranks, pairs = _heading(result.scores[0]), _rank_table(result, tests), _pair_table(tests)
-    _write_means(result, tests, folder / "means")
     write_table(ranks, folder / "ranks", tests.verdict, digits=2)
     caption = f"Wilcoxon's exact signed-rank test on {score}, over the data sets."
     write_table(pairs, folder / "wilcoxon", caption, figures=tests.pairs)
@@ -133,24 +136,25 @@ def _write_tests(result: "Comparison", tests: Tests, folder: Path) -> list[str]:
     ]
 
 
-def _write_means(result: "Comparison", tests: Tests, stem: Path) -> None:
+def _write_means(result: "Comparison", tests: Tests | None, stem: Path) -> None:
     """The table for a paper: a row per data set, a column per method, and the ranks below."""
     score, means = result.scores[0], result.means()
     spreads = result.summary()[f"{score}_std"].unstack().reindex_like(means)
-    ranks = tests.ranks[means.columns].round(2)
     rows = [[name, *map(_figure, means.loc[name], spreads.loc[name])] for name in means.index]
-    rows.append(["mean rank", *map("{:.2f}".format, ranks)])
+    merits = list(means.round(DIGITS).to_numpy())
+    caption = [f"Mean {_heading(score)} ± one standard deviation over the folds.", result.protocol]
+    if tests:
+        ranks = tests.ranks[means.columns].round(2)
+        rows.append(["mean rank", *map("{:.2f}".format, ranks)])
+        merits.append(-ranks.to_numpy())
+        caption += ["The ranks leave out each row that lacks a score."] * (
+            len(tests.means) < len(means)
+        )
+    caption += [RECONSTRUCTED] * bool(result.reconstructed)
     table = pd.DataFrame(rows, columns=["data set", *_marked(result, means.columns)])
-    merits = [*means.round(DIGITS).to_numpy(), -ranks.to_numpy()]
     bold = [(row, 1 + column) for row, it in enumerate(merits) for column in _best(it)]
-    caption = [
-        f"Mean {_heading(score)} ± one standard deviation over the folds.",
-        result.protocol,
-        *(line for line in tests.verdict.split("\n")[:1] if len(tests.means) < len(means)),
-        *([RECONSTRUCTED] if result.reconstructed else []),
-    ]
     figures = means.rename_axis("data set").reset_index()
-    write_table(table, stem, " ".join(caption), style=Style(bold, True), figures=figures)
+    write_table(table, stem, " ".join(caption), style=Style(bold, bool(tests)), figures=figures)
 
 
 def _best(values: Iterable[float]) -> list[int]:

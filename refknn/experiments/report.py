@@ -36,8 +36,8 @@ class Comparison:
         if the data has one, the ``truth`` and the ``prediction``.
     failures : dict from (data set, method) to str
         The error of each method that failed on a set. Such a pair has no rows in the tables.
-    methods : dict from str to estimator
-        The estimators, not fitted.
+    methods : tuple of str
+        The methods' names, in the order in which they were given.
     unknown : dict from str to dict
         For each data set and nominal column, the test rows with a value that training did not see.
     """
@@ -50,7 +50,7 @@ class Comparison:
     control: str | None = None
     predictions: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
     failures: Mapping[tuple[str, str], str] = field(default_factory=dict)
-    methods: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    methods: tuple[str, ...] = ()
     unknown: Mapping[str, Mapping[str, int]] = field(default_factory=dict, repr=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:

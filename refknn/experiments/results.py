@@ -1,11 +1,13 @@
 """Gathers the results of a comparison's jobs, which come in any order, into tables."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..citing import estimators_within
 from .dataset import Dataset
 
 RESULTS_FORMAT = 1
@@ -22,7 +24,7 @@ class Job(NamedTuple):
 class Results:
     """A fold counts once every method has run it. One failure drops a method from that set."""
 
-    def __init__(self, methods: list[str], seed: int) -> None:
+    def __init__(self, methods: Mapping[str, Any], seed: int) -> None:
         self.methods, self.seed = methods, seed
         self.jobs: list[Job] = []
         self.found: dict[int, dict[str, Any]] = {}  # by the job's position
@@ -44,6 +46,9 @@ class Results:
     def folds(self) -> pd.DataFrame:
         table = pd.DataFrame([_place(job) | result for job, result in self._scored()])
         table = table.drop(columns="predictions", errors="ignore")
+        # For `cite`, which cannot tell from a method's name what it is made of.
+        uses = {name: " ".join(estimators_within(it)) for name, it in self.methods.items()}
+        table["uses"] = [uses[name] for name in table.get("method", [])]
         return table.assign(seed=self.seed, format=RESULTS_FORMAT)
 
     def predictions(self) -> pd.DataFrame:

@@ -120,7 +120,8 @@ class Runner:
     ) -> Iterator[tuple[int, Any]]:
         """As `map`, but yields each job's position and result as soon as it is known.
 
-        ``needs`` names the objects in the jobs that a Dask worker might be unable to load.
+        ``needs`` names the objects in the jobs that a Dask worker might be unable to load. A
+        result that has the key "failure" is not kept, so the next run tries its job again.
         """
         keys: dict[int, str] = {}
         run = partial(_run_for, os.getpid()) if self.scheduler is None else _run_on_worker
@@ -128,7 +129,9 @@ class Runner:
         def calls() -> Iterator[Any]:
             for position, job in enumerate(jobs):
                 if self._journal:
-                    keys[position] = joblib.hash((function, job, VERSIONS))
+                    # A job that holds a lambda cannot be recognised again, and so is not kept.
+                    with suppress(pickle.PicklingError, AttributeError):
+                        keys[position] = joblib.hash((function, job, VERSIONS))
                 if keys.get(position) in self._kept:
                     yield joblib.delayed(_recall)(position, self._kept[keys[position]])
                 else:
@@ -140,7 +143,8 @@ class Runner:
             task = bar.add_task(escape(title), total=total)
             for position, text in stack.enter_context(closing(parallel(calls()))):
                 result = json.loads(text)
-                if self._journal:
+                has_failed = isinstance(result, dict) and "failure" in result
+                if self._journal and position in keys and not has_failed:
                     self._note(self._journal, keys[position], result)
                 bar.advance(task)
                 yield position, result

@@ -14,6 +14,7 @@ from sklearn.metrics import (
     roc_auc_score,
 )
 
+from ..estimators.nominal import written
 from .wording import some_names
 
 USUAL_SCORES = ("accuracy", "balanced_accuracy", "macro_f1")
@@ -26,6 +27,8 @@ Scorers = Mapping[str, Any]
 def make_scorers(scoring: Any, classes: Sequence[str]) -> dict[str, Any]:
     """Each score's name, with its scorer or the name of one. ``classes`` are those of all sets."""
     if isinstance(scoring, Mapping):
+        for scorer in filter(_is_ours, scoring.values()):
+            _require_known(scorer, classes)
         return dict(scoring)
     if callable(scoring):
         return {"score": scoring}
@@ -57,7 +60,7 @@ def measure(
         if name in theirs:
             continue
         if scorer == "accuracy":
-            scores[name] = np.mean(truth == labels())
+            scores[name] = _accuracy(truth, labels())
         elif scorer == AUC:
             scores[name] = _auc(model, X, truth)
         else:
@@ -78,12 +81,20 @@ def _require_known(name: str, classes: Sequence[str]) -> None:
         raise ValueError(f"no score is named {name} ({hint})")
 
 
+def _accuracy(truth: NDArray[Any], predicted: NDArray[Any]) -> float:
+    if isinstance(truth[0], str) != isinstance(predicted[0], str):
+        raise ValueError(f"the classes are like {truth[0]!r}, but predict gave {predicted[0]!r}")
+    return float(np.mean(truth == predicted))
+
+
 def _scores_by_class(truth: NDArray[Any], predicted: NDArray[Any]) -> dict[str, float]:
     """Several scores from one call, since each of scikit-learn's outlasts a small fit."""
     _, recall, f1, support = precision_recall_fscore_support(
         truth, predicted, average=None, zero_division=0
     )
-    recalls = {f"{RECALL}{label}": it for label, it in zip(np.unique(truth), recall[support > 0])}
+    recalls = {
+        RECALL + written(label): it for label, it in zip(np.unique(truth), recall[support > 0])
+    }
     return {"balanced_accuracy": recall[support > 0].mean(), "macro_f1": f1.mean(), **recalls}
 
 
@@ -94,6 +105,10 @@ def _auc(model: Any, X: Any, truth: NDArray[Any]) -> float:
         return np.nan
     if hasattr(model, "predict_proba"):
         scores = np.asarray(model.predict_proba(X))
+    elif len(model.classes_) > 2 and "ovo" in [
+        it for it in model.get_params().values() if isinstance(it, str)
+    ]:
+        raise ValueError('AUC needs a score per class: set decision_function_shape="ovr"')
     elif hasattr(model, "decision_function"):
         scores = np.asarray(model.decision_function(X))
     else:
@@ -101,6 +116,10 @@ def _auc(model: Any, X: Any, truth: NDArray[Any]) -> float:
     if scores.ndim == 1:
         scores = np.column_stack([-scores, scores])
     columns = dict(zip(np.asarray(model.classes_).tolist(), scores.T, strict=True))
+    if columns.keys().isdisjoint(present.tolist()):
+        raise ValueError(
+            f"the model's classes_ are none of {some_names(map(repr, present.tolist()))}"
+        )
     # Of a class that training did not see, the model can tell nothing.
     areas = [
         roc_auc_score(truth == label, columns[label]) if label in columns else 0.5

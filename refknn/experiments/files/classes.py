@@ -78,10 +78,19 @@ def check_class(sheet: Sheet, name: str, is_given: bool, is_guess: bool) -> None
 
 def read_labels(sheet: Sheet, names: list[str], stated: Collection[str]) -> dict[str, Cells]:
     """The class and the opinions, which must spell each label alike."""
-    columns = {name: labels(sheet, name) for name in names}
+    columns = {name: labels(sheet, name, name in stated) for name in names}
     note_gaps(sheet, columns)
     free = {n: it for n, it in columns.items() if n not in stated and not sheet.nominal.get(n)}
     return columns | spelled_alike(free, nominal.identity)
+
+
+def file_spellings(sheet: Sheet, names: list[str]) -> dict[str, str]:
+    """How the file spells the labels yes, no, true and false, which are read in lower case."""
+    columns = [sheet.cells(name) for name in names if name not in sheet.nominal]
+    texts = [text for column in columns for text in column.texts]
+    counts = [count for column in columns for count in column.counts()]
+    chosen = nominal.merge(texts, counts, str.lower).values()
+    return {text.lower(): text for text in chosen if text.lower() in nominal.TRUTHS}
 
 
 def refuse_copied_class(X: pd.DataFrame, y: Cells, name: str, stated: Collection[str]) -> None:

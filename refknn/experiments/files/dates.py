@@ -28,7 +28,10 @@ def from_java(pattern: str) -> str:
             return field
         raise ValueError(f"{match[0]!r} in the date format {pattern!r} cannot be read")
 
-    return re.sub(r"'[^']*'|([A-Za-z])\1*", translate, pattern.replace("%", "%%"))
+    form = re.sub(r"'[^']*'|([A-Za-z])\1*", translate, pattern.replace("%", "%%"))
+    if len(fields := re.findall(r"%\w", form.replace("%%", ""))) > len(set(fields)):
+        raise ValueError(f"the date format {pattern!r} has a field twice")
+    return form
 
 
 def milliseconds(texts: Sequence[str], form: str) -> Floats:

@@ -8,6 +8,8 @@ from itertools import chain, islice
 import numpy as np
 
 from ...estimators.nominal import GAPS, TRUTHS
+from ..dataset import Dataset
+from ..frames import values_of
 from . import orange
 from .features import IDENTIFIER_NAME
 from .layout import (
@@ -30,17 +32,13 @@ from .sheet import SAMPLE, Cells, Column, Sheet, column_names, find, is_gap, req
 SUMMARIES = {"total", "totals", "sum", "mean", "average"}
 # As a float, such a number would lose a zero at its start or digits at its end.
 CODE = re.compile(r"\n(0\d|\d{16})")
-PLAIN_INTEGER = re.compile(r"-?\d*")
 
 
 def read_delimited(text: str, options: Options, separator: str | None = None) -> Sheet:
     head = head_of(text)
     separator = separator or _separator(head, options)
     declarations = None if options.header is False else orange.find_declarations(head, separator)
-    if declarations:
-        layout = declarations.layout
-    else:
-        layout = find_layout(text, separator, options.has_header, options.likely_names())
+    layout = declarations.layout if declarations else find_layout(text, separator, options)
     if not layout.rows:
         raise ValueError("there are no rows of data")
     labels = [*options.label_columns(), *(declarations.texts if declarations else ())]
@@ -52,7 +50,7 @@ def read_delimited(text: str, options: Options, separator: str | None = None) ->
     columns = parser.parse(body, separator)
     if not _is_regular(columns, body, separator, len(lines)):
         rows = dict(records(lines_of(body), separator, first, strict=True))
-        skipped += _pop_summaries(rows)
+        skipped += _pop_summaries(rows, options.like)
         lines = np.array(list(rows))
         columns = parser.parse(_rewritten(rows, parser.width), "\t")
 
@@ -105,8 +103,7 @@ def _parser(layout: Layout, separator: str, labels: list[str], options: Options)
         elif name in kept or is_word(sample[0]) or CODE.search("\n".join(["", *sample])):
             verbatim.add(i)
         elif (i == last or name.casefold() in CLASS_NAMES) and len(set(sample)) <= len(sample) / 2:
-            # It may be the class, whose gaps and spellings matter.
-            verbatim.update([] if all(map(PLAIN_INTEGER.fullmatch, sample)) else [i])
+            verbatim.add(i)  # It may be the class, whose gaps and spellings matter.
         else:
             numeric.add(i)
     numbers = chain.from_iterable(zip(*(samples[i] for i in sorted(numeric))))
@@ -133,18 +130,28 @@ def _is_summary(cell: str) -> bool:
     return cell.strip().lower().rstrip(":") in SUMMARIES
 
 
-def _pop_summaries(rows: Rows) -> list[int]:
+def _pop_summaries(rows: Rows, like: Dataset | None) -> list[int]:
     """Remove the totals and means that a spreadsheet has below its data."""
     lines = []
     while rows:
         last = rows[line := next(reversed(rows))]
         places = [i for i, cell in enumerate(last) if _is_summary(cell)]
+        if like is not None and not _may_be_summary(last, like):
+            break
         # A word that comes again in its column is a value.
         if not any(sum(row[i : i + 1] == [last[i]] for row in rows.values()) == 1 for i in places):
             break
         del rows[line]
         lines.append(line)
     return lines
+
+
+def _may_be_summary(row: list[str], like: Dataset) -> bool:
+    """A new row is data if it has a second word, or if its word is a value in training."""
+    columns = [column for _, column in like.X.select_dtypes(exclude="number").items()]
+    known = {value.casefold() for value in chain(like.classes(), *map(values_of, columns))}
+    words = list(filter(is_word, row))
+    return len(words) == 1 and words[0].casefold() not in known
 
 
 def _rewritten(rows: Rows, width: int) -> str:

@@ -31,7 +31,9 @@ def read_features(sheet: Sheet, kinds: dict[str, str], stated: dict[str, str]) -
         if (sample := sheet.sample(name)) and all(map(ISO_DATE.fullmatch, sample)):
             sheet.dates[name] = ISO
     columns: dict[str, Floats | pd.Categorical] = {**read_numbers(sheet, measures)}
-    texts = {name: labels(sheet, name) for name in kinds if kinds[name] == "nominal"}
+    texts = {
+        name: labels(sheet, name, name in stated) for name in kinds if kinds[name] == "nominal"
+    }
     note_gaps(sheet, texts)
     merged = []
     for name, column in texts.items():

@@ -19,7 +19,7 @@ def read_sheet(path: Path, options: Options) -> Sheet:
     if path.suffix.lower() in (".xls", ".xlsb", ".ods"):
         raise ValueError("this kind of workbook cannot be read: save it as .xlsx or CSV")
     if path.suffix.lower() in (".xlsx", ".xlsm"):
-        title, text = read_workbook(path, options.sheet, options.decimal)
+        title, text = read_workbook(path, options)
         sheet = read_delimited(text, options, "\t")
         sheet.notes[0] = f"sheet {title}, {sheet.notes[0].removeprefix('tabs between values, ')}"
     elif is_arff(text := _text(path, options.encoding)):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ...estimators.nominal import GAPS
 from .numerals import FRACTION, is_number_like, is_word, mostly_numbers
+from .options import Options
 from .sheet import SAMPLE
 
 # Of two that fit equally well the first is taken, since a comma may be a decimal mark.
@@ -73,24 +74,23 @@ def find_separator(head: list[str]) -> str | None:
     return max(fits, key=fits.__getitem__) if any(fits.values()) else None
 
 
-def find_layout(
-    text: str, separator: str, header: bool | None, likely_names: Collection[str]
-) -> Layout:
-    """``header`` None means to find out. A row with one of the ``likely_names`` is a header."""
+def find_layout(text: str, separator: str, options: Options) -> Layout:
+    """New rows may be nearly empty or unlike all others, so fewer of them are taken for no data."""
+    header, are_new = options.has_header, options.like is not None
     rows = dict(records(head_of(text), separator))
     width = _usual_width(rows.values())
-    titles = _pop_titles(rows, width) if width > 1 else {}
+    titles = _pop_titles(rows, width, not (are_new and header is False)) if width > 1 else {}
     skipped = list(titles)
     if not rows:
         raise ValueError("there are no rows of data")
     if header is None:
         everything = partial(records, lines_of(text), separator)
-        header = _starts_with_header(rows, width, likely_names, everything)
+        header = _starts_with_header(rows, width, options.likely_names(), everything)
         if titles and not header:
             _refuse_misfit_header(skipped[-1], titles[skipped[-1]], width)
     names = [""] * width
     if header:
-        headings = _pop_headings(rows, width)
+        headings = _pop_headings(rows, width, are_new)
         names = headings.pop(max(headings, key=lambda line: sum(map(bool, headings[line]))))
         skipped += headings
     return Layout(_align(names, rows, width), header, skipped, rows)
@@ -118,11 +118,12 @@ def _fit(head: list[str], separator: str) -> float:
     return sum(len(row) == width for row in rows) / len(rows)
 
 
-def _pop_titles(rows: Rows, width: int) -> Rows:
+def _pop_titles(rows: Rows, width: int, may_be_padded: bool) -> Rows:
     """Remove the leading rows that are too short to be the header or data."""
     titles = {}
     for line, row in rows.items():
-        is_short = len(row) < width - 1 or sum(map(bool, row)) < min(2, width - 1)
+        is_padded = may_be_padded and sum(map(bool, row)) < min(2, width - 1)
+        is_short = len(row) < width - 1 or is_padded
         is_comment = row[0].startswith("#") and len(row) != width
         is_prose = len(row) > width + 1 and not mostly_numbers(row)
         is_data = sum(map(is_number_like, row)) > 1 or is_number_like(row[0])
@@ -183,16 +184,17 @@ def _starts_with_header(
     return False
 
 
-def _pop_headings(rows: Rows, width: int) -> Rows:
+def _pop_headings(rows: Rows, width: int, are_new: bool) -> Rows:
     """Remove the first row, and any of names or units that follow it."""
     lines, columns = list(islice(rows, 1)), columns_below(rows, 3, width)
     for line, row in islice(rows.items(), 1, 3):
         pairs = [(cell, column) for cell, column in zip(row, columns) if cell not in MISSING]
         if any(cell in column for cell, column in pairs):
             break
-        if any(is_number_like(cell) and mostly_numbers(column) for cell, column in pairs):
+        above_numbers = [cell for cell, column in pairs if mostly_numbers(column)]
+        if not above_numbers or any(map(is_number_like, above_numbers)):
             break
-        if not any(is_word(cell) and mostly_numbers(column) for cell, column in pairs):
+        if are_new and sum(is_word(cell) for cell, _ in pairs) > sum(map(is_word, above_numbers)):
             break
         lines.append(line)
     return {line: rows.pop(line) for line in lines}

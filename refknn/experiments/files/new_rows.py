@@ -49,6 +49,8 @@ def read_new_rows(name: str, sheet: Sheet, options: Options, like: Dataset) -> D
         sheet.notes.append(f"not used, as no feature in training: {some_names(unused)}")
     X = _read_features(sheet, features, like, training)
     table = _read_labels(sheet, [*labellers, *filter(None, [truth])], classes)
+    if truth and not sheet.has_names:
+        _require_classes_in_place(truth, table[truth], classes)
     return Dataset(
         name,
         X,
@@ -90,6 +92,16 @@ def _number_columns_as_in_training(sheet: Sheet, training: Reading) -> None:
     sheet.notes.append("taken for the training file's columns, without the class")
 
 
+def _require_classes_in_place(name: str, column: Cells, classes: list[str]) -> None:
+    """One column more at the start would move every feature. A single dummy label is no sign."""
+    values = set(column.texts) - {""}
+    if len(values) > 1 and values.isdisjoint(classes):
+        raise ValueError(
+            f"there is no header, and {name} holds none of the training file's classes: the "
+            "columns must be the training file's, in their order"
+        )
+
+
 def _read_features(
     sheet: Sheet, names: list[str], like: Dataset, training: Reading
 ) -> pd.DataFrame:
@@ -113,7 +125,9 @@ def _read_labels(sheet: Sheet, names: list[str], classes: list[str]) -> dict[str
     table = {name: _spelled_like(sheet, name, classes) for name in names}
     for name, column in table.items():
         pairs = zip(sheet.cells(name).texts, column.texts)
-        if changed := [f"{a} as {b}" for a, b in pairs if b and nominal.tidy(a) != nominal.tidy(b)]:
+        if changed := [
+            f"{a} as {b}" for a, b in pairs if b and nominal.identity(a) != nominal.identity(b)
+        ]:
             sheet.notes.append(f"in {name}, read as in training: {some_names(changed)}")
     return table
 

@@ -8,6 +8,7 @@ from ..wording import some_names
 from .classes import (
     check_class,
     column_of_labels,
+    file_spellings,
     last_column,
     named_class,
     read_labels,
@@ -68,6 +69,7 @@ def read_training_rows(name: str, sheet: Sheet, options: Options) -> Dataset:
             labellers=labellers,
             groups=groups,
             vote_keys=keys,
+            spellings=file_spellings(sheet, labelled),
             dates=sheet.dates,
             missing=sheet.missing,
             separator=sheet.separator,
@@ -81,9 +83,13 @@ def _stated_kinds(sheet: Sheet, options: Options) -> dict[str, str]:
         "nominal": options.nominal,
         "numeric": options.numeric,
         "ignore": options.ignore,
-        "identifiers": options.identifier,
     }
-    return {name: kind for kind, wanted in given.items() for name in sheet.find_all(wanted)}
+    stated = {name: kind for kind, wanted in given.items() for name in sheet.find_all(wanted)}
+    # It may be only the file of new rows that names its rows.
+    identifiers = sheet.find_all(options.identifier, required=False)
+    if options.identifier and not identifiers:
+        sheet.notes.append(f"no column is {some_names(options.identifier)}")
+    return stated | dict.fromkeys(identifiers, "identifiers")
 
 
 def _vote_column(

@@ -78,10 +78,15 @@ def without_gaps(sheet: Sheet, name: str, values: Collection[str] = ()) -> Cells
     return Cells(codes, ["" if text in gaps else text for text in texts])
 
 
-def labels(sheet: Sheet, name: str) -> Cells:
+def labels(sheet: Sheet, name: str, is_stated: bool = False) -> Cells:
     """The column with "" for each gap. Declared values are kept exactly, and others are tidied."""
     codes, texts = without_gaps(sheet, name)
-    return Cells(codes, texts if name in sheet.nominal else list(map(nominal.tidy, texts)))
+    if name in sheet.nominal:
+        return Cells(codes, texts)
+    texts = list(map(nominal.tidy, texts))
+    lowered = [text.lower() if text.lower() in nominal.TRUTHS else text for text in texts]
+    # A user who names the column keeps NO and No apart.
+    return Cells(codes, texts if is_stated and len(set(lowered)) < len(set(texts)) else lowered)
 
 
 def group_names(sheet: Sheet, name: str, allow_gaps: bool = False) -> NDArray[np.str_]:
