@@ -23,7 +23,7 @@ extensions = [
     "derived",
     "polish",
 ]
-exclude_patterns = ["_build"]
+exclude_patterns = ["_build", "generated/estimators.rst"]
 templates_path = ["_templates"]
 default_role = "code"
 smartquotes = False
@@ -33,6 +33,7 @@ myst_enable_extensions = ["dollarmath"]
 myst_fence_as_directive = ["math"]
 myst_heading_anchors = 3
 
+autosummary_generate = ["generated/estimators.rst"]
 autodoc_typehints = "none"
 autodoc_preserve_defaults = True
 autodoc_member_order = "bysource"

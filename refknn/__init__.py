@@ -3,24 +3,13 @@
 from importlib import import_module
 from typing import Any
 
+from .methods import METHODS
+
 __version__ = "0.1.0"
 
 # Names load on first use, so that the reference and `refknn --help` need no scikit-learn.
 _HOMES = {
-    "KNNClassifier": "estimators.neighbors",
-    "KNNRegressor": "estimators.neighbors",
-    "EvidentialKNNClassifier": "estimators.evidence",
-    "UncertainEvidentialKNNClassifier": "estimators.evidence",
-    "BoundaryTreeClassifier": "estimators.boundary_tree",
-    "BoundaryForestClassifier": "estimators.boundary_tree",
-    "UncertainBoundaryTreeClassifier": "estimators.boundary_tree",
-    "NeighborhoodClassifier": "estimators.granules",
-    "SequentialNeighborhoodClassifier": "estimators.granules",
-    "GranuleClassifier": "estimators.granules",
-    "ShellNeighborsClassifier": "estimators.shell",
-    "AdaptiveShellNeighborsClassifier": "estimators.shell",
-    "ClusterPrototypeClassifier": "estimators.prototypes",
-    "InfluenceKNNClassifier": "estimators.influence",
+    **{name: f"estimators.{method.topic}" for name, method in METHODS.items()},
     "majority_labels": "estimators.opinions",
     "simulate_opinions": "estimators.opinions",
     "validation_scores": "estimators.validation",

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from importlib.resources import files
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import Any, TextIO
 
 from . import __version__
+from .methods import ACRONYMS, METHODS, PAPERS, ancestry
 
 TITLE = "refknn: nearest-neighbour classifiers from five papers"
 SOFTWARE = f"""@misc{{refknn,
@@ -16,42 +17,6 @@ SOFTWARE = f"""@misc{{refknn,
   title   = {{{{{TITLE}}}}},
   note    = {{Version {__version__}}},
 }}"""
-
-# Keys of references.bib.
-PAPERS = UNCERTAIN, GRANULES, SHELL, PROTOTYPES, INFLUENCE = (
-    "qi2020uncertain",
-    "qi2020granules",
-    "liu2021shell",
-    "yang_prototypes",
-    "zhi2015influence",
-)
-EVIDENCE = (UNCERTAIN, "denoeux1995", "zouhal1998")
-
-
-class Credit(NamedTuple):
-    """An estimator's names in the papers, and the keys of those papers."""
-
-    acronyms: tuple[str, ...]
-    keys: tuple[str, ...]
-
-
-CREDITS = {
-    # Plain kNN is older than all these papers, so it is cited by the package alone.
-    "KNNClassifier": Credit(("kNN",), ()),
-    "KNNRegressor": Credit((), ()),
-    "EvidentialKNNClassifier": Credit(("EKNN",), EVIDENCE),
-    "UncertainEvidentialKNNClassifier": Credit(("UETKNN",), EVIDENCE),
-    "BoundaryTreeClassifier": Credit(("BT",), (UNCERTAIN, "mathy2015")),
-    "BoundaryForestClassifier": Credit(("BF",), (UNCERTAIN, "mathy2015")),
-    "UncertainBoundaryTreeClassifier": Credit(("ULBT",), (*EVIDENCE, "mathy2015")),
-    "NeighborhoodClassifier": Credit(("NEC",), (GRANULES,)),
-    "SequentialNeighborhoodClassifier": Credit(("ESNC", "ESNC1", "ESNC2"), (GRANULES,)),
-    "GranuleClassifier": Credit(("NGCR", "NGCA"), (GRANULES,)),
-    "ShellNeighborsClassifier": Credit(("SNN",), (SHELL, "zhang2011")),
-    "AdaptiveShellNeighborsClassifier": Credit(("AK-SNN",), (SHELL, "zhang2011")),
-    "ClusterPrototypeClassifier": Credit(("BCNNC",), (PROTOTYPES,)),
-    "InfluenceKNNClassifier": Credit(("LE-kNN", "SE-kNN", "EE-kNN"), (INFLUENCE,)),
-}
 
 
 def cite(*estimators: Any, file: TextIO | None = None) -> None:
@@ -76,7 +41,7 @@ def cite(*estimators: Any, file: TextIO | None = None) -> None:
     ...
     """
     names = [name for estimator in estimators for name in _names(estimator)]
-    keys = {key for name in names for key in CREDITS[name].keys} if estimators else PAPERS
+    keys = {key for name in names for key in METHODS[name].sources} if estimators else PAPERS
     bibliography = files("refknn").joinpath("references.bib").read_text("utf-8")
     entries = re.finditer(r"^@\w+\{(\w+),$.*?^\}", bibliography, re.M | re.S)
     print(SOFTWARE, *(entry[0] for entry in entries if entry[1] in keys), sep="\n\n", file=file)
@@ -89,10 +54,9 @@ def _names(estimator: Any) -> list[str]:
         if (folds := Path(estimator, "folds.csv")).is_file():
             with folds.open(encoding="utf-8", newline="") as file:
                 return _used_in(csv.DictReader(file))
-        acronyms = ", ".join(it for credit in CREDITS.values() for it in credit.acronyms)
         raise ValueError(
             f"no method is named {str(estimator)!r}: give a class's name, a folder with the "
-            f"results of compare, or {acronyms}"
+            f"results of compare, or {', '.join(ACRONYMS)}"
         )
     # This module works without pandas, so it cannot import Comparison.
     if hasattr(estimator, "folds") and hasattr(estimator, "protocol"):
@@ -111,20 +75,17 @@ def _used_in(folds: Iterable[Mapping[str, Any]]) -> list[str]:
 def _named(words: Iterable[str]) -> list[str]:
     """The estimators that have any of these names or acronyms."""
     wanted = set(map(str.lower, words))
-    return [
-        name
-        for name, it in CREDITS.items()
-        if wanted.intersection(map(str.lower, (name, *it.acronyms)))
-    ]
+    # ESNC stands for both ESNC1 and ESNC2.
+    known = {form: it for word, it in ACRONYMS.items() for form in (word, word.rstrip("12"))}
+    return [it.name for word, it in (known | METHODS).items() if word.lower() in wanted]
 
 
 def estimators_within(value: Any) -> Iterator[str]:
     """The names of our estimators in a value, its items and its parameters."""
     kind = value if isinstance(value, type) else type(value)
-    for base in kind.__mro__:
-        if base.__module__.startswith("refknn.") and base.__name__ in CREDITS:
-            yield base.__name__
-            return
+    if method := ancestry(kind):
+        yield method.name
+        return
     if hasattr(value, "get_params") and value is not kind:
         value = value.get_params(deep=False)
     if isinstance(value, dict | list | tuple):

@@ -16,10 +16,9 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
 import refknn
-from refknn import citing
 from refknn.cli import main
 from refknn.experiments import compare
-from refknn.experiments.methods import METHODS
+from refknn.methods import METHODS
 
 ENTRIES = parse_string((files("refknn") / "references.bib").read_text("utf-8"), "bibtex").entries
 CFF = yaml.safe_load((Path(__file__).parents[1] / "CITATION.cff").read_text("utf-8"))
@@ -59,14 +58,10 @@ def test_a_method_gets_exactly_its_papers(name, keys):
 
 def test_every_form_of_an_estimator_gets_the_same_papers(estimator):
     keys = papers(estimator.__name__)
-    assert set(keys) == set(citing.CREDITS[estimator.__name__].keys)
+    assert set(keys) == set(METHODS[estimator.__name__].sources)
     subclass = type("Mine", (estimator,), {})
     for form in estimator, estimator(), subclass(), make_pipeline(MinMaxScaler(), estimator()):
         assert papers(form) == keys
-
-
-def test_acronyms_are_those_that_compare_takes():
-    assert all(name in citing.CREDITS[it.estimator].acronyms for name, it in METHODS.items())
 
 
 def test_nested_estimators_are_found_and_each_paper_is_cited_once():
@@ -77,7 +72,7 @@ def test_nested_estimators_are_found_and_each_paper_is_cited_once():
 
 
 def test_every_entry_is_printed_whole_for_some_method():
-    printed = cited(*citing.CREDITS)
+    printed = cited(*METHODS)
     assert {key: printed[key] for key in ENTRIES} == dict(ENTRIES)
 
 

@@ -1,10 +1,8 @@
 """compare, and the runner under it."""
 
 import pickle
-import re
 import socket
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -40,7 +38,6 @@ from refknn.experiments import (
     make_methods,
     with_test_set,
 )
-from refknn.verify.equations import equations
 
 WINE = load_dataset("wine")
 CALLS = []
@@ -117,36 +114,15 @@ def test_every_classifier_runs_and_tunes():
     assert (table.loc[["BT", "ULBT", "BCNNC"], "stored_rows"] < 70).all()
 
 
-# The equations that decide each method's labels at its defaults, given the order of the rows.
-EQUATIONS = {
-    "kNN": "N1 N2 N5 N6",
-    "EKNN": "E8 E9 E10 E11",
-    "UETKNN": "E8 E9 E10 E11 E13 E14 E15",
-    "BT": "B2 B3",
-    "BF": "B2 B5 B6 B7",
-    "ULBT": "B1 B2 B8 B9 B10",
-    "NEC": "G1 G2 G3 G4",
-    **dict.fromkeys(["ESNC1", "ESNC2"], "G4 G6 G7 G8"),
-    **dict.fromkeys(["NGCR", "NGCA"], "G9 G10 G11 G12"),
-    "SNN": "S1 S2 S3",
-    "AK-SNN": "S1 S2 S4 S5 S6 S7 S8 S9",
-    "BCNNC": "P1 P2 P3 P4 P5 P6 P7 P8",
-    "LE-kNN": "I1 I3 I7",
-    "SE-kNN": "I1 I4 I7",
-    "EE-kNN": "I1 I5 I8",
-}
-
-
-def test_the_daggers_are_those_of_the_specs():
-    marks = {equation.number: equation.mark for equation in equations()}
-    expected = {
-        name
-        for name in make_methods()
-        if "Reconstructed" in [marks[number] for number in EQUATIONS[name].split()]
+def test_the_daggers():
+    plain = {"kNN", "BT"}
+    assert set(compare("iris", cv=ShuffleSplit(1)).reconstructed) == set(make_methods()) - plain
+    methods = {
+        "given gamma": refknn.EvidentialKNNClassifier(gamma=0.5),
+        "subclass": type("Mine", (refknn.NeighborhoodClassifier,), {})(),
+        "piped": make_pipeline(refknn.NeighborhoodClassifier()),
     }
-    assert set(compare("iris", cv=ShuffleSplit(1, random_state=0)).reconstructed) == expected
-    page = (Path(__file__).parents[1] / "docs/compare.md").read_text("utf-8")
-    assert set(re.findall(r"[|,] ([\w-]+) †", page)) == expected
+    assert compare("iris", methods, cv=2).reconstructed == ("piped",)
 
 
 def test_methods_share_folds_even_from_an_unseeded_splitter():

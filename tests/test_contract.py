@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from refknn import SequentialNeighborhoodClassifier
+from refknn.methods import METHODS
 
 
 def sample(n_rows=90, n_features=7, n_queries=25):
@@ -56,7 +57,7 @@ def test_predict_in_several_batches(classifier, monkeypatch):
     X, y, queries = sample()
     model = classifier().fit(X, y)
     whole = model.predict(queries)
-    monkeypatch.setattr("refknn.estimators.base.SCORES_A_BATCH", 20)
+    monkeypatch.setattr("refknn.estimators.base.SCORES_PER_BATCH", 20)
     assert_array_equal(model.predict(queries), whole)
 
 
@@ -191,7 +192,7 @@ def test_a_stored_model_is_plain_data_and_opens_read_only(estimator, backend_nam
 
 def test_a_later_storage_format_is_refused(estimator):
     with pytest.raises(ValueError, match="upgrade refknn"):
-        estimator().__setstate__(estimator().__getstate__() | {"_format": 2})
+        estimator().__setstate__(estimator().__getstate__() | {"_format": 99})
 
 
 def test_threads_share_a_model(estimator):
@@ -200,3 +201,33 @@ def test_threads_share_a_model(estimator):
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(scores, [model] * 8, [queries] * 8))
     assert_array_equal(results, [scores(model, queries)] * 8)
+
+
+def test_a_loaded_model_holds_no_mapped_array(estimator, tmp_path):
+    rows, labels = np.random.default_rng(0).normal(size=(300, 4)), np.arange(300) % 3
+    model = estimator().fit(rows, labels)
+    joblib.dump(model, path := tmp_path / "model")
+    loaded = joblib.load(path, mmap_mode="r")
+    arrays = [it for it in vars(loaded).values() if isinstance(it, np.ndarray)]
+    assert not any(isinstance(it, np.memmap) or isinstance(it.base, np.memmap) for it in arrays)
+    joblib.dump(loaded, path)
+    assert_array_equal(joblib.load(path).predict(rows), model.predict(rows))
+
+
+def test_only_parameters_are_stored_under_their_attributes_names(estimator):
+    model = estimator().fit(pd.DataFrame({"x": [0, 1, 3]}), [0, 1, 1])
+    assert set(model.__getstate__()) == {*model.get_params(), "_fitted", "_format"}
+    model.added_by_a_subclass_ = [1]
+    assert vars(pickle.loads(pickle.dumps(model))).keys() == vars(model).keys()
+
+
+@pytest.mark.parametrize(
+    "name", [n for n, it in METHODS.items() if hasattr(it.estimator(), "n_neighbors")]
+)
+def test_n_neighbors_acts_after_the_fit(name):
+    estimator = METHODS[name].estimator
+    rows, labels = np.random.default_rng(0).normal(size=(60, 2)), np.arange(60) % 3
+    models = estimator(n_neighbors=1), estimator(n_neighbors=30)
+    few, many = (model.fit(rows[:50], labels[:50]) for model in models)
+    assert not np.array_equal(scores(few, rows[50:]), scores(many, rows[50:]))
+    assert_array_equal(scores(few.set_params(n_neighbors=30), rows[50:]), scores(many, rows[50:]))

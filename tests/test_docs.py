@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import refknn
+from refknn.methods import METHODS
 from tools import reconstructed
 
 ROOT = Path(__file__).parents[1]
@@ -28,4 +29,4 @@ def test_links_lead_to_files_of_the_repository():
 
 def test_the_api_has_every_public_name():
     words = re.findall(r"\w+", (ROOT / "docs/api/estimators.md").read_text("utf-8"))
-    assert set(refknn.__all__) <= set(words)
+    assert set(refknn.__all__) <= {*words, *METHODS}

@@ -164,7 +164,7 @@ def test_predicting_in_batches(wine, monkeypatch):
     X, y, queries = wine
     model = EvidentialKNNClassifier().fit(X, y)
     whole = model.predict(queries)
-    monkeypatch.setattr("refknn.estimators.base.SCORES_A_BATCH", 10)
+    monkeypatch.setattr("refknn.estimators.base.SCORES_PER_BATCH", 10)
     assert_array_equal(model.predict(queries), whole)
 
 

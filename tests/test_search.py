@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from refknn import fast
+from refknn.fast._backend import Shell, Vote
 
 
 def gaussian(rng, shape):
@@ -133,7 +134,7 @@ def test_farthest(case, isa):
 def test_all_rows(case, isa):
     X, queries, squared, limits, hidden = case
     assert_array_equal(fast.squared_distances(X, queries), squared)
-    counts = fast.Index(X).decide(fast.Vote(np.arange(len(X)), len(X)), queries, **limits)
+    counts = fast.Index(X).decide(Vote(np.arange(len(X)), len(X)), queries, **limits)
     assert_array_equal(counts, ~hidden)
 
 
@@ -164,14 +165,14 @@ def test_the_cases_reach_each_way_of_searching(isa):
         assert type(fast.Index(kind(rng, shape))._search._leaves).__name__ == leaves
     index = fast.Index(gaussian(rng, (4000, 8)))
     index.kneighbors(np.zeros((1, 8)), 1)
-    assert index._exact is None
+    assert index._search._exact is None
     index.kneighbors(np.full((1, 8), 1e3), 1)
-    assert index._exact is not None
+    assert index._search._exact is not None
 
 
 def test_a_rule_for_other_data_is_refused():
     index = fast.Index(np.eye(3))
     with pytest.raises(ValueError, match="knows 2 rows"):
-        index.decide(fast.Vote([0, 1], 2), np.eye(3), k=1)
+        index.decide(Vote([0, 1], 2), np.eye(3), k=1)
     with pytest.raises(ValueError, match="has 4 features"):
-        index.decide(fast.Shell(np.eye(4), [0, 1, 0, 1], 2), np.eye(3), k=1)
+        index.decide(Shell(np.eye(4), [0, 1, 0, 1], 2), np.eye(3), k=1)

@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist, pdist
 from refknn import AdaptiveShellNeighborsClassifier, KNNClassifier, ShellNeighborsClassifier, fast
 from refknn._checks.shell import SIDE_TIES
 from refknn.estimators import shell as estimator_module
+from refknn.fast._backend import Shell
 from refknn.verify.comparisons import plain
 
 MODELS = [ShellNeighborsClassifier, AdaptiveShellNeighborsClassifier]
@@ -152,7 +153,7 @@ def test_aksnn_gives_the_same_in_any_batches(data, monkeypatch):
     X, y, queries = data
     model = AdaptiveShellNeighborsClassifier().fit(X, y)
     expected = model.predict_proba(queries)
-    monkeypatch.setattr(estimator_module, "NEIGHBORS_A_BATCH", 40)
+    monkeypatch.setattr(estimator_module, "NEIGHBORS_PER_BATCH", 40)
     assert np.array_equal(model.predict_proba(queries), expected)
 
 
@@ -191,7 +192,7 @@ def test_a_refused_fit_names_the_cause_and_changes_nothing(backend_name, params,
     model = AdaptiveShellNeighborsClassifier(backend=backend_name).fit([[0], [1]], ["a", "b"])
     with pytest.raises(ValueError, match=message):
         model.set_params(**params).fit([[5], [6]], ["c", "d"])
-    assert model.predict([[1]]) == ["b"]
+    assert model.set_params(n_neighbors=1).predict([[1]]) == ["b"]
 
 
 @pytest.mark.parametrize(
@@ -200,4 +201,4 @@ def test_a_refused_fit_names_the_cause_and_changes_nothing(backend_name, params,
 )
 def test_the_kernel_refuses_to_read_out_of_bounds(nearest, k, similar):
     with pytest.raises(ValueError, match="each query needs"):
-        fast.Shell([[0], [1]], [0, 1], 2).sift([[0]], nearest, k, similar)
+        Shell([[0], [1]], [0, 1], 2).sift([[0]], nearest, k, similar)

@@ -10,14 +10,10 @@ import pytest
 
 import refknn
 from refknn.cli import main
-from refknn.estimators.base import STORAGE_FORMAT
+from refknn.estimators.storage import STORAGE_FORMAT
 from refknn.experiments import Comparison
 from refknn.verify.comparisons import CLOSE, difference
-from tools.store import RESULTS, RUNS, SETTINGS, STORED, answers, data, fitted
-
-
-def test_every_estimator_has_stored_results():
-    assert {*SETTINGS} == {it for it in refknn.__all__ if it.endswith(("Classifier", "Regressor"))}
+from tools.store import RESULTS, RUNS, STORED, answers, data, fitted
 
 
 @pytest.mark.parametrize("run", RUNS)
@@ -66,3 +62,21 @@ def test_a_stored_comparison_redraws_as_it_was(tmp_path):
     )
     for name in ("ranks.csv", "means.csv"):
         pd.testing.assert_frame_equal(pd.read_csv(tmp_path / name), pd.read_csv(stored / name))
+
+
+@pytest.mark.parametrize(
+    ("name", "fitted_k"),
+    [("AdaptiveShellNeighborsClassifier", "_usual_k"), ("GranuleClassifier", "_k")],
+)
+def test_a_k_that_format_1_ignored_stays_ignored(name, fitted_k):
+    class Raw(pickle.Unpickler):
+        def find_class(self, module, name):
+            ours = module.startswith("refknn")
+            return type(name, (), {}) if ours else super().find_class(module, name)
+
+    with gzip.open(STORED / "models-format-1.pickle.gz") as file:
+        raw, then = Raw(file).load()[f"{name}/other"]
+    assert fitted_k in vars(raw)
+    model = object.__new__(getattr(refknn, name))
+    model.__setstate__(vars(raw) | {"n_neighbors": 40})
+    assert not difference(then, answers(model), CLOSE)

@@ -7,8 +7,9 @@ import pytest
 
 import refknn
 from refknn import fast, reference, verify
+from refknn.equations import SPECS, equations, parse
+from refknn.methods import METHODS
 from refknn.verify import traceability
-from refknn.verify.equations import SPECS, equations, parse
 
 FUNCTIONS = [name for name, it in vars(reference).items() if inspect.isfunction(it)]
 ESTIMATORS = [name for name in refknn.__all__ if name.endswith(("Classifier", "Regressor"))]
@@ -52,6 +53,20 @@ def test_spec_has_a_worked_example_and_no_mark_outside_the_table(spec):
     assert ">>> " in text.partition("\n## Worked example\n")[2].partition("\n## ")[0]
     marks = re.findall(r"\*\*(Stated|Cited|Reconstructed)\b", text)
     assert marks == [it.mark for it in equations() if it.spec == spec.stem]
+
+
+def test_each_estimator_is_declared_with_equations_that_exist(estimator):
+    declared = METHODS[estimator.__name__].equations_of(estimator())
+    assert declared
+    assert set(declared) <= {it.number for it in equations()}
+
+
+def test_the_backends_export_the_same_names():
+    def names(backend):
+        return {n for n, it in vars(backend).items() if callable(it) and not n.startswith("_")}
+
+    assert names(reference) == {*FUNCTIONS, "Index", "Neighbors"}
+    assert names(fast) == names(reference) | {"instruction_set", "instruction_sets"}
 
 
 def test_the_table():

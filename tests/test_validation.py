@@ -6,7 +6,8 @@ import pytest
 import sklearn
 from numpy.testing import assert_array_equal
 from sklearn.datasets import load_iris
-from sklearn.metrics import f1_score, log_loss
+from sklearn.exceptions import UnsetMetadataPassedError
+from sklearn.metrics import f1_score, get_scorer, log_loss
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
@@ -16,7 +17,7 @@ from sklearn.model_selection import (
 )
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.preprocessing import MinMaxScaler, StandardScaler, normalize
 
 import refknn
 from refknn import (
@@ -32,8 +33,7 @@ from refknn import (
     fast,
     validation_scores,
 )
-from refknn.estimators import base
-from refknn.fast._core import replay
+from refknn.estimators import base, neighbors
 
 # A small grid with a far row: ties, repeated rows with other labels, and empty radii.
 rng = np.random.default_rng(0)
@@ -66,6 +66,8 @@ SWEEPS = [
     (InfluenceKNNClassifier(influence="exponential", decay=1), RADII),
     (InfluenceKNNClassifier(influence=halving), RADII),
     (NeighborhoodClassifier(), RADII),
+    (NeighborhoodClassifier(backend="reference"), RADII),
+    (GranuleClassifier(radius=1, backend="reference"), KS),
     (NeighborhoodClassifier(empty="majority"), RADII),
     (NeighborhoodClassifier(radius_mode="adaptive"), [0.02, 0.0, 1.0, 0.01]),
 ]
@@ -186,6 +188,37 @@ def test_metadata_routing():
         assert_equals_grid_search(piped, KS, cv=2, scoring=fingerprint, params=params)
 
 
+@pytest.mark.parametrize("scoring", [None, "balanced_accuracy"])
+def test_metadata_goes_to_the_splitter_and_the_scorer_that_ask(scoring):
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = KNNClassifier().set_score_request(sample_weight=True)
+        if scoring:
+            scoring = get_scorer(scoring).set_score_request(sample_weight=True)
+        params = {"sample_weight": np.arange(60.0) + 1, "groups": np.arange(60) % 7}
+        assert_equals_grid_search(model, KS, cv=GroupKFold(3), scoring=scoring, params=params)
+        with pytest.raises(UnsetMetadataPassedError):
+            sweep(KNNClassifier(), KS, params={"sample_weight": np.ones(60)})
+
+
+class Normalising(KNNClassifier):
+    def fit(self, X, y):
+        return super().fit(normalize(X), y)
+
+    def predict(self, X):
+        return super().predict(normalize(X))
+
+
+@pytest.mark.parametrize("cv", [5, LeaveOneOut()], ids=str)
+def test_a_subclass_gets_what_its_own_methods_give(cv):
+    rows, labels = (part[::5] for part in load_iris(return_X_y=True))
+    assert_equals_grid_search(Normalising(), KS[:3], rows, labels, cv=cv)
+    both = sweep(Normalising(), KS[:3], rows, labels, cv=cv, scoring=["accuracy", "f1_micro"])
+    assert both.accuracy.best_score == both.f1_micro.best_score > 0.9
+    if cv != 5:
+        pooled = sweep(Normalising(), KS[:3], rows, labels, cv="loo")
+        np.testing.assert_allclose(pooled.mean, both.accuracy.mean)
+
+
 def test_agrees_with_scikit_learns_knn_where_nothing_ties():
     points = np.random.default_rng(1).standard_normal((60, 3))
     search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": range(1, 7)}).fit(points, y)
@@ -204,10 +237,11 @@ def test_agrees_with_scikit_learns_knn_where_nothing_ties():
     ],
 )
 def test_one_search_a_fold(monkeypatch, model, cv, searches):
-    calls, search = [], fast.Index.kneighbors
+    calls, search = [], fast.Index.search
     monkeypatch.delattr(fast.Index, "decide")
+    monkeypatch.delattr(fast.Index, "kneighbors")
     monkeypatch.setattr(
-        fast.Index, "kneighbors", lambda *args, **kw: calls.append(1) or search(*args, **kw)
+        fast.Index, "search", lambda *args, **kw: calls.append(1) or search(*args, **kw)
     )
     validation_scores(model, *load_iris(return_X_y=True), n_neighbors=20, cv=cv)
     assert len(calls) == searches
@@ -221,9 +255,9 @@ def test_scores_do_not_depend_on_batches_or_on_what_fits_in_memory(monkeypatch, 
         cvs = [KFold(2), "loo"]
     options = {"X": X[-20:], "y": y[-20:], "scoring": fingerprint}
     expected = [sweep(model, values, cv=cv, **options).scores for cv in cvs]
-    monkeypatch.setattr(replay, "MOST_NEIGHBORS", 45)
-    monkeypatch.setattr(base, "SCORES_A_BATCH", 20)
-    monkeypatch.setattr("refknn.estimators.influence.DISTANCES_A_BATCH", 45)
+    monkeypatch.setattr(neighbors, "MOST_KEPT", 45)
+    monkeypatch.setattr(base, "SCORES_PER_BATCH", 20)
+    monkeypatch.setattr("refknn.estimators.influence.DISTANCES_PER_BATCH", 45)
     for cv, scores in zip(cvs, expected):
         assert_array_equal(sweep(model, values, cv=cv, **options).scores, scores)
 

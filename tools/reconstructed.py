@@ -3,7 +3,7 @@
 from itertools import groupby
 from pathlib import Path
 
-from refknn.verify.equations import equations, title
+from refknn.equations import equations, title
 
 PAGE = Path(__file__).parents[1] / "docs/reconstructed.md"
 INTRODUCTION = """\

@@ -9,15 +9,16 @@ from typing import Any
 import numpy as np
 
 import refknn
-from refknn.estimators.base import STORAGE_FORMAT
+from refknn.estimators.storage import STORAGE_FORMAT
+from refknn.methods import METHODS
 from refknn.verify import vectors
 from refknn.verify.comparisons import plain
 
 STORED = Path(__file__).parents[1] / "tests/stored"
 RESULTS = STORED / "results.json"
 
-# Each estimator runs at its defaults and with these. gamma="optimize" is left out, because its
-# last digits belong to SciPy.
+# Each estimator runs at its defaults, and with any settings here. gamma="optimize" is left out,
+# because its last digits belong to SciPy.
 SETTINGS: dict[str, dict[str, Any]] = {
     "KNNClassifier": {"n_neighbors": 2},
     "KNNRegressor": {"n_neighbors": 2},
@@ -34,7 +35,9 @@ SETTINGS: dict[str, dict[str, Any]] = {
     "ClusterPrototypeClassifier": {"n_prototypes": 7, "random_state": 1},
     "InfluenceKNNClassifier": {"influence": "exponential", "n_neighbors": None},
 }
-RUNS = [f"{name}/{variant}" for name in SETTINGS for variant in ("defaults", "other")]
+RUNS = [
+    f"{name}/{it}" for name in METHODS for it in ("defaults", "other")[: 1 + (name in SETTINGS)]
+]
 
 
 def data() -> tuple[Any, ...]:

@@ -8,6 +8,7 @@ from statistics import geometric_mean
 import numpy as np
 
 from refknn import AdaptiveShellNeighborsClassifier, KNNClassifier, ShellNeighborsClassifier, fast
+from refknn.fast._backend import Count
 
 from .. import sweeps
 from ..measure import Table, Target, best_times
@@ -55,7 +56,7 @@ def searches(model: AdaptiveShellNeighborsClassifier, X: np.ndarray, queries: np
     ks = fast.adaptive_k(fast.local_density(X, queries, model.cutoff_), model.mean_density_, K)
 
     def search(groups: list[tuple[int, np.ndarray, np.ndarray]]) -> None:
-        index.decide(fast.Density(), queries, radius=model.cutoff_, n_jobs=THREADS)
+        index.decide(Count(), queries, radius=model.cutoff_, n_jobs=THREADS)
         for k, points, directions in groups:
             index.kneighbors(points, k, n_jobs=THREADS)
             unit_index.kneighbors(directions, k, n_jobs=THREADS)

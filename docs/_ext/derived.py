@@ -7,9 +7,10 @@ from pathlib import Path
 from regions import draw_all
 from sphinx.application import Sphinx
 
-from refknn.citing import CREDITS
+from refknn.equations import equations, title
+from refknn.experiments.methods import is_reconstructed, make_methods
+from refknn.methods import ACRONYMS, METHODS
 from refknn.verify import traceability
-from refknn.verify.equations import equations, title
 
 DOCS = Path(__file__).parents[1]
 
@@ -29,9 +30,25 @@ def functions() -> str:
 def credits() -> str:
     """The BibTeX keys behind each estimator."""
     lines = ["| estimator | acronyms | entries |", "|---|---|---|"]
-    for name, (acronyms, keys) in CREDITS.items():
-        entries = ", ".join(f"`{key}`" for key in keys) or "the package alone"
-        lines.append(f"| {{class}}`~refknn.{name}` | {', '.join(acronyms)} | {entries} |")
+    for name, method in METHODS.items():
+        entries = ", ".join(f"`{key}`" for key in method.sources) or "the package alone"
+        lines.append(f"| {{class}}`~refknn.{name}` | {', '.join(method.acronyms)} | {entries} |")
+    return "\n".join(lines)
+
+
+def estimators() -> str:
+    names = "".join(f"   {name}\n" for name in METHODS)
+    options = "   :toctree: ../generated\n   :signatures: none\n"
+    return f"```{{eval-rst}}\n.. currentmodule:: refknn\n\n.. autosummary::\n{options}\n{names}```"
+
+
+def acronyms() -> str:
+    """The methods of `refknn compare`."""
+    lines = ["| name | estimator | parameters |", "|---|---|---|"]
+    for acronym, estimator in make_methods().items():
+        method, dagger = ACRONYMS[acronym], " †" * is_reconstructed(estimator)
+        parameters = ", ".join(f'`{key}="{it}"`' for key, it in method.acronyms[acronym].items())
+        lines.append(f"| {acronym}{dagger} | {{class}}`~refknn.{method.name}` | {parameters} |")
     return "\n".join(lines)
 
 
@@ -39,6 +56,8 @@ def credits() -> str:
 PARTS = {
     "functions": functions,
     "credits": credits,
+    "estimators": estimators,
+    "acronyms": acronyms,
     "traceability": lambda: traceability.markdown("specs/{spec}.md#{anchor}"),
 }
 
@@ -50,6 +69,10 @@ def prepare(_: Sphinx) -> None:
         page = f"```{{include}} ../../specs/{spec.name}\n```\n"
         (DOCS / "specs" / spec.name).write_text(page, "utf-8")
     draw_all(DOCS / "generated")
+    # autosummary looks for the pages that it is to write in files, not in what `complete` adds.
+    (DOCS / "generated/estimators.rst").write_text(
+        estimators().replace("../generated", "."), "utf-8"
+    )
 
 
 def complete(_: Sphinx, page: str, source: list[str]) -> None:
@@ -63,7 +86,10 @@ def complete(_: Sphinx, page: str, source: list[str]) -> None:
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
-    app.connect("builder-inited", prepare)
+    app.connect("builder-inited", prepare, priority=100)
     app.connect("source-read", complete)
-    app.connect("env-get-outdated", lambda *_: ["api/functions", "citing", "traceability"])
+    app.connect(
+        "env-get-outdated",
+        lambda *_: ["api/estimators", "api/functions", "citing", "compare", "traceability"],
+    )
     return {"parallel_read_safe": True}

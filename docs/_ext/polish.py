@@ -6,7 +6,7 @@ from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.util.nodes import make_refnode
 
-from refknn.verify.equations import equations
+from refknn.equations import equations
 
 EQUATIONS = {equation.number: equation for equation in equations()}
 NUMBER = re.compile(rf"\b({'|'.join(EQUATIONS)})\b")

@@ -167,6 +167,22 @@ def enough_rows(k: Any, available: int) -> int:
     return int(k)
 
 
+def equally_many(counts: Collection[int]) -> int:
+    """The number of neighbours that every query has."""
+    if len(set(counts)) > 1:
+        raise ValueError(
+            f"the queries have from {min(counts)} to {max(counts)} neighbours, which fill no table"
+        )
+    return max(counts, default=0)
+
+
+def results(values: Any) -> Matrix:
+    """What a user's rule has returned for each query."""
+    rows = number_rows(values, "the rule's results")
+    table(rows, "the rule's results")
+    return rows
+
+
 def items(values: Any, name: str, length: int | None = None) -> list[Any]:
     """A sequence or a dense array, as a new list."""
     if hasattr(values, "tocsr"):

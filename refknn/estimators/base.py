@@ -1,9 +1,8 @@
 """What all estimators share: the backend, safe fitting, storage, and scores into labels."""
 
+from collections import ChainMap
 from collections.abc import Callable
-from functools import cache, wraps
-from importlib import import_module
-from types import ModuleType
+from functools import wraps
 from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
@@ -12,19 +11,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Bunch
 
 from .. import _checks as checks
+from .backend import Backend, load_backend
 from .inputs import Floats, Integers, encode_labels, query_rows, training_rows
+from .storage import STORAGE_FORMAT, migrated
 
-# Raise this, and migrate in __setstate__, whenever a stored attribute changes name or meaning.
-STORAGE_FORMAT = 1
 # predict holds no more class scores than this at once.
-SCORES_A_BATCH = 2**22
+SCORES_PER_BATCH = 2**22
 
 Method = TypeVar("Method", bound=Callable[..., Any])
-
-
-@cache
-def _load_backend(name: str) -> ModuleType:
-    return import_module(f"refknn.{name}")
 
 
 def atomic(method: Method) -> Method:
@@ -43,17 +37,23 @@ def atomic(method: Method) -> Method:
 
 
 class Model(BaseEstimator):
-    """An estimator whose fitted state is plain arrays, from which `_build` makes the rest."""
+    """An estimator whose fitted state is plain data, from which `_build` makes the rest."""
 
     backend: str
     n_jobs: int | None
 
-    # The backend's objects. They are never stored.
+    # Each class adds to these two. The first has each name in a stored model, with its attribute.
+    _stores: ClassVar[dict[str, str]] = {
+        "fitted_backend": "_fitted_backend",
+        "n_features_in": "n_features_in_",
+        "feature_names_in": "feature_names_in_",
+        "X": "_X",
+    }
     _built: ClassVar[tuple[str, ...]] = ("_index", "_rule")
 
     @property
-    def _backend(self) -> ModuleType:
-        return _load_backend(self._fitted_backend)
+    def _backend(self) -> Backend:
+        return load_backend(self._fitted_backend)
 
     def _begin_fit(self, X: Any) -> Floats:
         """Check the shared parameters and the shape of X."""
@@ -69,25 +69,37 @@ class Model(BaseEstimator):
     def _build(self) -> None:
         """Make the attributes in `_built`, other than ``_index``, from the stored ones."""
 
+    def _batches(self, n_queries: int) -> list[slice]:
+        """Parts of the queries whose scores fit in memory."""
+        step = max(1, SCORES_PER_BATCH // len(getattr(self, "classes_", [0])))
+        return [slice(start, start + step) for start in range(0, n_queries, step)]
+
+    @classmethod
+    def _declared(cls, name: str) -> list[Any]:
+        return [vars(base).get(name, {}) for base in cls.__mro__]
+
     def __getstate__(self) -> dict[str, Any]:
-        state = {name: value for name, value in vars(self).items() if name not in self._built}
-        return state | {"_format": STORAGE_FORMAT}
+        built = set().union(*self._declared("_built"))
+        state = {name: value for name, value in vars(self).items() if name not in built}
+        stores = ChainMap(*self._declared("_stores"))
+        fitted = {key: state.pop(name) for key, name in stores.items() if name in state}
+        return state | {"_fitted": fitted, "_format": STORAGE_FORMAT}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if state["_format"] > STORAGE_FORMAT:
-            raise ValueError(
-                f"this model is stored in format {state['_format']}, and this refknn reads "
-                f"formats up to {STORAGE_FORMAT}: upgrade refknn"
-            )
-        self.__dict__.update({name: value for name, value in state.items() if name != "_format"})
-        if "_X" in state:
+        stores = ChainMap(*self._declared("_stores"))
+        state = migrated(state, stores)
+        fitted = state.pop("_fitted")
+        self.__dict__.update(state | {stores[key]: value for key, value in fitted.items()})
+        if "X" in fitted:
             self._index_rows(self._X)
-        if "_fitted_backend" in state:
+        if fitted:
             self._build()
 
 
 class Classifier(ClassifierMixin, Model):
     """A model that scores the classes. Subclasses give `_fit`, `_scores` and `_explain`."""
+
+    _stores: ClassVar = {"classes": "classes_", "labels": "_labels"}
 
     @atomic
     def fit(self, X: Any, y: Any) -> Self:
@@ -102,9 +114,7 @@ class Classifier(ClassifierMixin, Model):
 
     def predict_proba(self, X: Any) -> Floats:
         """Each class's share of the scores, one column for each of ``classes_``."""
-        scores = self._scores(query_rows(self, X))
-        scores /= scores.sum(axis=1, keepdims=True)
-        return scores
+        return self._probabilities(self._scores(query_rows(self, X)))
 
     def explain(self, X: Any) -> list[Bunch]:
         """What decided each row of X.
@@ -131,15 +141,23 @@ class Classifier(ClassifierMixin, Model):
         raise NotImplementedError
 
     def _best_classes(self, queries: Floats) -> Integers:
-        step = max(1, SCORES_A_BATCH // len(self.classes_))
-        if len(queries) <= step:
-            return self._winners(queries)
-        batches = [queries[start : start + step] for start in range(0, len(queries), step)]
-        return np.concatenate([self._winners(batch) for batch in batches])
+        if len(queries) * len(self.classes_) <= SCORES_PER_BATCH:
+            return self._winners(self._scores(queries))
+        parts = [self._winners(self._scores(queries[it])) for it in self._batches(len(queries))]
+        return np.concatenate(parts)
 
-    def _winners(self, queries: Floats) -> Integers:
-        """The best classes of a batch whose scores fit in memory."""
-        return self._scores(queries).argmax(axis=1)
+    def _winners(self, scores: Floats) -> Integers:
+        return scores.argmax(axis=1)
+
+    def _probabilities(self, scores: Floats) -> Floats:
+        """This may overwrite the scores."""
+        scores /= scores.sum(axis=1, keepdims=True)
+        return scores
+
+    def _answer(self, method: str, scores: Floats) -> NDArray[Any]:
+        """What a public method makes of the scores."""
+        is_label = method == "predict"
+        return self.classes_[self._winners(scores)] if is_label else self._probabilities(scores)
 
 
 def records(**fields: Any) -> list[Bunch]:

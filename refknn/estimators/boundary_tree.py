@@ -345,9 +345,6 @@ class UncertainBoundaryTreeClassifier(MassClassifier, OneTree):
         H = row_uncertainty(self._backend, n_rows, self.classes_, **doubts)
         return H, self._backend.label_reliability(H, *self._pick("uc0", "beta_mu"))
 
-    def _weigh(self, queries: Floats) -> Floats:
-        return OneTree._scores(self, queries)
-
     def _weigh_paths(self, distances: Any, labels: Any, nodes: Any) -> dict[str, Any]:
         backend, n_classes = self._backend, len(self.classes_)
         stored = self._stored_rows()["reliabilities"]
@@ -355,9 +352,8 @@ class UncertainBoundaryTreeClassifier(MassClassifier, OneTree):
         gamma, relative = boundary_checks.path_gamma(self._settings["gamma"], n_classes)
         if relative:
             distances = backend.relative_distances(distances)
-        supports = backend.neighbor_support(
-            distances, labels, gamma, *self._pick("alpha", "beta"), reliabilities
-        )
+        alpha, beta = self._pick("alpha", "beta")
+        supports = backend.neighbor_support(distances, labels, gamma, alpha, beta, reliabilities)
         return {
             "weights": list(map(np.asarray, supports)),
             "reliability": reliabilities,

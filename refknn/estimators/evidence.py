@@ -1,7 +1,6 @@
 """Evidential k-nearest-neighbour classification (specs/uncertain-labels.md)."""
 
-from types import ModuleType
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.optimize import minimize
@@ -9,6 +8,7 @@ from sklearn.utils import Bunch
 
 from .. import _checks as checks
 from .._checks import evidence as evidence_checks
+from .backend import Backend
 from .base import atomic, records
 from .inputs import Floats, Integers
 from .masses import MassClassifier
@@ -17,7 +17,7 @@ from .opinions import row_uncertainty
 
 
 def optimize_gamma(
-    backend: ModuleType,
+    backend: Backend,
     distances: Floats,
     labels: Integers,
     truth: Integers,
@@ -80,6 +80,8 @@ class EvidentialKNNClassifier(NearestRows, MassClassifier):
     [[0.36, 0.01, 0.63], [0.0, 0.0, 1.0]]
     """
 
+    _stores: ClassVar = {"alpha": "_alpha", "beta": "_beta", "gamma": "gamma_"}
+
     def __init__(
         self,
         n_neighbors: int = 10,
@@ -106,18 +108,19 @@ class EvidentialKNNClassifier(NearestRows, MassClassifier):
         self._build()
 
     def _fit_gamma(self) -> Floats:
-        n_rows, n_classes = len(self._X), len(self.classes_)
+        n_classes = len(self.classes_)
         if not isinstance(self.gamma, str):
             return np.array(evidence_checks.given_gamma(self.gamma, n_classes))
         checks.choice(self.gamma, "gamma", ("auto", "optimize"))
         start = np.asarray(
             self._backend.auto_gamma(
-                self._X, self._labels, n_classes, self._beta, n_jobs=self.n_jobs
+                self._index, self._labels, n_classes, self._beta, n_jobs=self.n_jobs
             )
         )
         if self.gamma == "auto" or n_classes == 1:
             return start
-        distances, indices = self._nearest(self._X, min(self._k(), n_rows - 1), np.arange(n_rows))
+        search = self._search_of_rows()
+        distances, indices = search.nearest(self._k(search))
         return optimize_gamma(
             self._backend,
             distances,
@@ -138,11 +141,14 @@ class EvidentialKNNClassifier(NearestRows, MassClassifier):
             self._labels, self.gamma_, self._alpha, self._beta, self._reliabilities(slice(None))
         )
 
-    def _weigh(self, queries: Floats) -> Floats:
-        return self._decide(queries)
+    def _is_local(self) -> bool:
+        return not isinstance(self.gamma, str)
+
+    def _is_refitted_for_k(self) -> bool:
+        return isinstance(self.gamma, str) and self.gamma == "optimize"
 
     def _explain(self, queries: Floats) -> list[Bunch]:
-        distances, indices = self._nearest(queries, self._k())
+        distances, indices = self._nearest(queries)
         labels = self._labels[indices]
         supports = self._backend.neighbor_support(
             distances, labels, self.gamma_, self._alpha, self._beta, self._reliabilities(indices)
@@ -211,6 +217,8 @@ class UncertainEvidentialKNNClassifier(EvidentialKNNClassifier):
     >>> model.predict([[0.4]]).tolist()
     ['b']
     """
+
+    _stores: ClassVar = {"uncertainty": "uncertainty_", "reliability": "reliability_"}
 
     def __init__(
         self,

@@ -1,20 +1,23 @@
 """Classifiers on neighbourhood granules (specs/granules.md)."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils import Bunch
 
 from .. import _checks as checks
 from .._checks.granules import RANKINGS
+from .backend import Index, Neighborhoods, Neighbors
 from .base import Classifier, records
 from .inputs import Floats, Integers, query_rows
+from .neighbors import SearchModel
+from .search import Search
 
 ADAPTIVE_FRACTION = 0.02
 
 
-class NeighborhoodClassifier(Classifier):
+class NeighborhoodClassifier(SearchModel, Classifier):
     """NEC: the commonest label of the rows within a radius (equations G1 to G5).
 
     `explain` adds each query's ``radius``. Where ``empty="majority"`` decided, it lists no rows.
@@ -51,7 +54,8 @@ class NeighborhoodClassifier(Classifier):
     [False, True]
     """
 
-    _built = ("_index", "_neighborhoods")
+    _stores: ClassVar = {"radius": "radius_", "radius_mode": "_radius_mode", "empty": "_empty"}
+    _built = ("_neighborhoods",)
 
     def __init__(
         self,
@@ -76,30 +80,47 @@ class NeighborhoodClassifier(Classifier):
         elif self.radius_mode == "adaptive":
             self.radius_ = ADAPTIVE_FRACTION
         else:
-            default_radius = self._backend.Neighborhoods.default_radius
-            self.radius_ = default_radius(self._index, n_jobs=self.n_jobs)
+            self.radius_ = self._backend.default_radius(self._index, n_jobs=self.n_jobs)
         self._build()
 
     def _build(self) -> None:
         self._neighborhoods = self._neighborhoods_of(self._index, self._labels)
+        self._rule = self._backend.Vote(self._labels, len(self.classes_))
 
-    def _neighborhoods_of(self, index: Any, labels: Integers) -> Any:
+    def _neighborhoods_of(self, index: Index, labels: Integers) -> Neighborhoods:
         return self._backend.Neighborhoods(
             index, labels, len(self.classes_), self.radius_, self._radius_mode, self._empty
         )
 
-    def _scores(self, queries: Floats) -> Floats:
-        return np.asarray(self._neighborhoods.votes(queries, self.n_jobs))
+    def _is_local(self) -> bool:
+        return self.empty == "nearest"
+
+    def _decide(self, search: Search, **swept: Any) -> Floats:
+        radius = swept.get("radius", self.radius_)
+        if self._radius_mode == "adaptive":
+            radius = self._backend.adaptive_radius(
+                search.nearest(1)[0][:, 0], search.farthest(), radius
+            )
+        votes = search.decide(self._rule, radius=radius)
+        if len(empty := self._backend.empty_rows(votes)):
+            is_nearest = self._empty == "nearest"
+            votes[empty] = (
+                search.decide(self._rule, 1, among=empty)
+                if is_nearest
+                else np.bincount(self._labels)
+            )
+        return votes
 
     def _explain(self, queries: Floats) -> list[Bunch]:
-        return self._granules(self._neighborhoods, self._labels, queries, None)
+        return self._granules(self._index, self._labels, queries, None)
 
     def _granules(
-        self, neighborhoods: Any, labels: Integers, queries: Floats, before: Integers | None
+        self, index: Index, labels: Integers, queries: Floats, before: Integers | None
     ) -> list[Bunch]:
-        index = neighborhoods.index
-        radii = np.asarray(neighborhoods.radii(queries, before, self.n_jobs))
-        found = index.radius_neighbors(queries, radii, before=before, n_jobs=self.n_jobs)
+        radii = np.asarray(
+            self._neighborhoods_of(index, labels).radii(queries, before, self.n_jobs)
+        )
+        found = index.search(queries, radius=radii, before=before, n_jobs=self.n_jobs)
         stand_in = index if self._empty == "nearest" else None
         voters = _voters(self, found, labels, stand_in, queries, before)
         return records(**voters, radius=radii.tolist())
@@ -148,6 +169,8 @@ class SequentialNeighborhoodClassifier(NeighborhoodClassifier):
     >>> order.tolist()
     [1, 0, 2]
     """
+
+    _stores: ClassVar = {"ranking": "_ranking"}
 
     def __init__(
         self,
@@ -200,14 +223,14 @@ class SequentialNeighborhoodClassifier(NeighborhoodClassifier):
         index = self._backend.Index(np.vstack([self._X, ranked]), copy=False, n_jobs=self.n_jobs)
         labels = np.concatenate([self._labels, self._labels_in_order(queries, order)])
         before = np.arange(n_rows, len(labels))
-        granules = self._granules(self._neighborhoods_of(index, labels), labels, ranked, before)
+        granules = self._granules(index, labels, ranked, before)
         as_passed = np.concatenate([np.arange(n_rows), n_rows + order])
         for rank, (record, score) in enumerate(zip(granules, scores[order].tolist())):
             record.update(indices=as_passed[record.indices], score=score, rank=rank)
         return [granules[rank] for rank in _inverse(order)]
 
 
-class GranuleClassifier(Classifier):
+class GranuleClassifier(SearchModel, Classifier):
     """NGCR and NGCA: the vote of the rows with the most similar feature granules (G9 to G12).
 
     The ``distances`` of `explain` are those of G11, from 0 to 1. A query with no training row
@@ -244,7 +267,8 @@ class GranuleClassifier(Classifier):
     ['b']
     """
 
-    _built = ("_index", "_rule", "_granule_index")
+    _stores: ClassVar = {"radius": "radius_", "distance": "_distance"}
+    _built = ("_granule_index",)
 
     def __init__(
         self,
@@ -262,7 +286,7 @@ class GranuleClassifier(Classifier):
         self.n_jobs = n_jobs
 
     def _fit(self, X: Floats, labels: Integers) -> None:
-        self._k = min(checks.integer(self.n_neighbors, "n_neighbors", 1), len(X))
+        checks.integer(self.n_neighbors, "n_neighbors", 1)
         self._labels, self._distance = labels, self.distance
         self._index_rows(X)
         if checks.is_auto(self.radius, "radius"):
@@ -277,16 +301,21 @@ class GranuleClassifier(Classifier):
             self._X, self.radius_, self._distance, self.n_jobs
         )
 
-    def _scores(self, queries: Floats) -> Floats:
-        votes = np.asarray(self._granule_index.decide(self._rule, queries, self._k, self.n_jobs))
-        decided = votes.any(axis=1)
-        if not decided.all():
-            lost = queries[~decided]
-            votes[~decided] = self._index.decide(self._rule, lost, k=1, n_jobs=self.n_jobs)
+    def _k(self, n_neighbors: int | None = None) -> int:
+        return min(checks.integer(n_neighbors or self.n_neighbors, "n_neighbors", 1), len(self._X))
+
+    def _extend(self, search: Search) -> tuple[Search, Search]:
+        return search.on(self._granule_index, search.queries), search
+
+    def _decide(self, search: tuple[Search, Search], **swept: Any) -> Floats:
+        by_granules, by_distance = search
+        votes = by_granules.decide(self._rule, self._k(**swept))
+        if len(empty := self._backend.empty_rows(votes)):
+            votes[empty] = by_distance.decide(self._rule, 1, among=empty)
         return votes
 
     def _explain(self, queries: Floats) -> list[Bunch]:
-        found = self._granule_index.neighbors(queries, self._k, self.n_jobs)
+        found = self._granule_index.search(queries, k=self._k(), n_jobs=self.n_jobs)
         return records(**_voters(self, found, self._labels, self._index, queries, None))
 
 
@@ -298,14 +327,14 @@ def _inverse(order: Integers) -> Integers:
 
 def _voters(
     model: Classifier,
-    found: tuple[list[Any], list[Any]],
+    found: Neighbors,
     labels: Integers,
-    stand_in: Any,
+    stand_in: Index | None,
     queries: Floats,
     before: Integers | None,
 ) -> dict[str, list[Any]]:
     """The common fields of `explain`. Where no row was found, the index gives its nearest."""
-    distances, indices = found
+    distances, indices = list(found.distances), list(found.rows)
     fallback = [len(rows) == 0 for rows in indices]
     if stand_in is not None and any(fallback):
         lost = np.flatnonzero(fallback)

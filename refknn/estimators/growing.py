@@ -1,6 +1,6 @@
 """What the boundary-tree estimators share: learning from a stream, undoing, and storage."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,13 @@ class GrowingTrees(Classifier):
 
     shuffle: bool
     random_state: Any
+    _stores: ClassVar = {
+        "settings": "_settings",
+        "uniforms": "_uniforms",
+        "n_samples_seen": "n_samples_seen_",
+        "rows_differ": "_rows_differ",
+        "stored": "_stored",
+    }
     _built = ("_trees", "_codes")
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
@@ -174,11 +181,13 @@ class GrowingTrees(Classifier):
             self._trees.restore(**self.__dict__.pop("_stored"))
 
     def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
         if "_trees" not in vars(self):
-            return super().__getstate__()
+            return state
         rows, parents = ([np.array(it, np.int32) for it in each] for each in self._trees.links())
         stored = self._stored_rows() | {"rows": rows, "parents": parents}
-        return super().__getstate__() | {"_stored": stored}
+        state["_fitted"]["stored"] = stored
+        return state
 
 
 def _sorted_classes(classes: Any) -> NDArray[Any]:

@@ -1,7 +1,7 @@
 """k-nearest-neighbour classification by influence functions (specs/influence.md)."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from sklearn.utils import Bunch
@@ -12,9 +12,10 @@ from ..fast._core import arrays
 from .base import Classifier, atomic, records
 from .inputs import Floats, Integers
 from .neighbors import NearestRows
+from .search import Search
 
 # A callable is given at most this many distances at once, unless one query has more.
-DISTANCES_A_BATCH = 2**20
+DISTANCES_PER_BATCH = 2**20
 
 
 class Group(NamedTuple):
@@ -79,6 +80,14 @@ class InfluenceKNNClassifier(NearestRows, Classifier):
     array([[0.75, 0.25]])
     """
 
+    _stores: ClassVar = {
+        "weights": "_weights",
+        "radius": "_radius",
+        "influence": "_influence",
+        "d_max": "d_max_",
+        "decay": "decay_",
+    }
+
     def __init__(
         self,
         n_neighbors: int | None = 25,
@@ -127,39 +136,48 @@ class InfluenceKNNClassifier(NearestRows, Classifier):
 
     def _fit_d_max(self) -> float | None:
         if self.d_max == "diameter":
-            return self._backend.diameter(self._X, n_jobs=self.n_jobs)
+            return self._backend.diameter(self._index, n_jobs=self.n_jobs)
         return self._radius
 
     def _fit_decay(self) -> float:
         if self.decay == "auto":
-            return self._backend.default_decay(self._X, n_jobs=self.n_jobs)
+            return self._backend.default_decay(self._index, n_jobs=self.n_jobs)
         return float(self.decay)
 
     def _build(self) -> None:
-        self._rule = None
-        if not callable(self._influence):
-            curve = self._influence, self.d_max_, self.decay_ or 0.0
-            self._rule = self._backend.Influence(
-                self._labels, len(self.classes_), *curve, self._weights
-            )
+        self._rule = self._rule_for(self.d_max_)
 
-    def _k(self) -> int:
-        return len(self._X) if self.n_neighbors is None else super()._k()
-
-    def _scores(self, queries: Floats) -> Floats:
+    def _rule_for(self, d_max: float | None) -> Any:
         if callable(self._influence):
-            return self._scores_by_groups(queries)
-        if self.n_neighbors is not None and self._radius is None:
-            return self._decide(queries)
-        scores = self._decide_in_radius(self._rule, queries)
-        if len(empty := np.flatnonzero(~scores.any(axis=1))):
-            _, nearest = self._nearest(queries[empty], 1)
-            scores[empty, self._labels[nearest[:, 0]]] = 1
+            return None
+        curve = self._influence, d_max, self.decay_ or 0.0
+        return self._backend.Influence(self._labels, len(self.classes_), *curve, self._weights)
+
+    def _is_local(self) -> bool:
+        if self.influence in ("linear", "square"):
+            return self.d_max == "neighbors"
+        return self.influence != "exponential" or self.decay != "auto"
+
+    def _k(self, search: Search, n_neighbors: int | None = None) -> int:
+        takes_all = n_neighbors is None and self.n_neighbors is None
+        return search.n_rows if takes_all else super()._k(search, n_neighbors)
+
+    def _decide(self, search: Search, **swept: Any) -> Floats:
+        radius, rule = swept.pop("radius", self._radius), self._rule
+        if callable(self._influence):
+            return self._scores_by_groups(search, self._k(search, **swept), radius)
+        if self.n_neighbors is not None and radius is None:
+            return super()._decide(search, **swept)
+        if radius != self._radius and self.d_max_ is not None and self.d_max == "neighbors":
+            rule = self._rule_for(radius)
+        scores = search.decide(rule, radius=radius)  # without a radius, on all rows
+        if len(empty := self._backend.empty_rows(scores)):
+            scores[empty, self._labels[search.nearest(1, empty)[1][:, 0]]] = 1
         return scores
 
-    def _scores_by_groups(self, queries: Floats) -> Floats:
-        scores = np.empty((len(queries), len(self.classes_)))
-        for group in self._groups(queries):
+    def _scores_by_groups(self, search: Search, k: int, radius: float | None) -> Floats:
+        scores = np.empty((len(search.queries), len(self.classes_)))
+        for group in self._groups(search, k, radius):
             weights = self._weights_of(group)
             terms = self._backend.deciding_weights(self._influences(group, weights), weights)
             labels = self._labels[group.indices]
@@ -168,7 +186,8 @@ class InfluenceKNNClassifier(NearestRows, Classifier):
 
     def _explain(self, queries: Floats) -> list[Bunch]:
         explained: dict[int, Bunch] = {}
-        for group in self._groups(queries):
+        search = self._search(queries)
+        for group in self._groups(search, self._k(search), self._radius):
             weights = self._weights_of(group)
             influences = self._influences(group, weights)
             found = records(
@@ -182,33 +201,20 @@ class InfluenceKNNClassifier(NearestRows, Classifier):
             explained.update(zip(group.places.tolist(), found))
         return [explained[place] for place in range(len(queries))]
 
-    def _groups(self, queries: Floats) -> Iterator[Group]:
+    def _groups(self, search: Search, k: int, radius: float | None) -> Iterator[Group]:
         """The neighbours of all the queries, a bounded number at a time."""
-        sizes = np.full(len(queries), self._k())
-        if self._radius is not None:
-            sizes = self._decide_in_radius(self._backend.Density(), queries)[:, 0].astype(np.intp)
+        sizes = np.full(len(search.queries), k)
+        if radius is not None:
+            sizes = search.decide(self._backend.Count(), radius=radius)[:, 0].astype(np.intp)
         for size in np.unique(sizes).tolist():
             members = np.flatnonzero(sizes == size)
-            step = max(1, DISTANCES_A_BATCH // max(1, size))
+            step = max(1, DISTANCES_PER_BATCH // max(1, size))
             for places in np.split(members, range(step, len(members), step)):
-                yield Group(places, *self._neighbors(queries[places], size), empty=size == 0)
-
-    def _neighbors(self, queries: Floats, size: int) -> tuple[Floats, Integers]:
-        """The distances and indices of queries that each have this many neighbours."""
-        if size == 0:
-            return self._nearest(queries, 1)
-        if self._radius is not None:
-            found = self._index.radius_neighbors(queries, self._radius, n_jobs=self.n_jobs)
-            return np.array(found[0]), np.array(found[1])
-        if self.n_neighbors is not None:
-            return self._nearest(queries, size)
-        squared = self._backend.squared_distances(self._X, queries, n_jobs=self.n_jobs)
-        return np.sqrt(squared), np.tile(np.arange(size), (len(queries), 1))
-
-    def _decide_in_radius(self, rule: Any, queries: Floats) -> Floats:
-        """Without a radius, the rule gets all rows."""
-        found = self._index.decide(rule, queries, radius=self._radius, n_jobs=self.n_jobs)
-        return np.asarray(found)
+                if size == 0 or (radius is None and self.n_neighbors is not None):
+                    distances, rows = search.nearest(max(1, size), places)
+                else:
+                    distances, rows = map(np.asarray, search.within(radius, places).tables())
+                yield Group(places, distances, rows, empty=size == 0)
 
     def _weights_of(self, group: Group) -> Floats | None:
         return None if self._weights is None or group.empty else self._weights[group.indices]
@@ -222,7 +228,7 @@ class InfluenceKNNClassifier(NearestRows, Classifier):
         if self._influence == "uniform":
             return np.asarray(backend.uniform_influence(distances))
         if self._influence == "exponential":
-            return np.asarray(backend.relative_influence(distances, self.decay_, weights))
+            return np.asarray(backend.relative_influence(distances, self.decay_ or 0.0, weights))
         curve = (
             backend.linear_influence if self._influence == "linear" else backend.square_influence
         )

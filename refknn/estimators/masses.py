@@ -3,25 +3,28 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .base import Classifier
 from .inputs import Floats, Integers, query_rows
 
 
 class MassClassifier(Classifier):
-    """A classifier whose answer is a mass function. Subclasses give `_weigh`, not `_scores`."""
+    """A classifier whose answer is a mass function.
+
+    Its `_scores` are the masses of the classes, that of the frame, and then the winning class.
+    """
 
     def predict_proba(self, X: Any) -> Floats:
         """The pignistic probability of each of ``classes_`` (equation E16)."""
-        return self._scores(query_rows(self, X))
+        return super().predict_proba(X)
 
     def predict_mass(self, X: Any) -> Floats:
         """The mass of each of ``classes_``, and then that of the whole frame (equation E9).
 
         The last column is the model's ignorance: it nears 1 far from the training rows.
         """
-        queries = query_rows(self, X)
-        return np.ascontiguousarray(self._weigh(queries)[:, :-1])
+        return self._answer("predict_mass", self._scores(query_rows(self, X)))
 
     def decide(
         self,
@@ -53,19 +56,17 @@ class MassClassifier(Classifier):
         ndarray of shape (n_queries,)
             Indices into ``classes_``, with -1 for a rejection.
         """
-        queries = query_rows(self, X)
-        weighed = self._weigh(queries)
-        masses, winners = weighed[:, :-1], weighed[:, -1].astype(np.intp)
+        scores = self._scores(query_rows(self, X))
+        masses, winners = scores[:, :-1], self._winners(scores)
         decisions = self._backend.least_loss(masses, loss, rule, reject_cost, pessimism, winners)
         return np.asarray(decisions)
 
-    def _weigh(self, queries: Floats) -> Floats:
-        """One row a query: the masses of the classes, that of the frame, and the winning class."""
-        raise NotImplementedError
+    def _winners(self, scores: Floats) -> Integers:
+        return scores[:, -1].astype(np.intp)
 
-    def _scores(self, queries: Floats) -> Floats:
-        masses = self._weigh(queries)[:, :-1]
-        return np.asarray(self._backend.class_probabilities(masses))
+    def _probabilities(self, scores: Floats) -> Floats:
+        return np.asarray(self._backend.class_probabilities(scores[:, :-1]))
 
-    def _winners(self, queries: Floats) -> Integers:
-        return self._weigh(queries)[:, -1].astype(np.intp)
+    def _answer(self, method: str, scores: Floats) -> NDArray[Any]:
+        is_mass = method == "predict_mass"
+        return np.ascontiguousarray(scores[:, :-1]) if is_mass else super()._answer(method, scores)

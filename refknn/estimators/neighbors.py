@@ -1,8 +1,10 @@
 """Plain k-nearest-neighbour classification and regression (specs/neighbors.md)."""
 
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils import Bunch
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted
@@ -10,9 +12,61 @@ from sklearn.utils.validation import check_array, check_consistent_length, check
 from .. import _checks as checks
 from .base import Classifier, Model, atomic, records
 from .inputs import Floats, Integers, query_rows, require_target
+from .search import KeptSearch, Search
+
+# A sweep keeps about this many neighbours at the most.
+MOST_KEPT = 2**24
 
 
-class NearestRows(Model):
+class SearchModel(Model):
+    """A model that predicts in two steps: it searches, and then decides on what it has found."""
+
+    _answer: Callable[[str, Floats], NDArray[Any]]
+
+    def _decide(self, search: Any, **swept: Any) -> Floats:
+        """The queries' scores. ``swept`` has a value in place of a parameter that nests."""
+        raise NotImplementedError
+
+    def _extend(self, search: Search) -> Any:
+        """What `_decide` takes, where it needs more than a search of the model's index."""
+        return search
+
+    def _is_local(self) -> bool:
+        """Whether the fit derives nothing from the rows as a whole, so a search can hide one."""
+        return False
+
+    def _is_refitted_for_k(self) -> bool:
+        """Whether the fit itself depends on k, so that each k of a sweep needs its own."""
+        return False
+
+    def _search(self, queries: Floats, leave_out: Integers | None = None) -> Search:
+        return Search(self._index, queries, self.n_jobs, leave_out)
+
+    def _scores(self, queries: Floats) -> Floats:
+        return self._decide(self._extend(self._search(queries)))
+
+    def _sweep(
+        self, name: str, X: Any = None, hidden: Integers | None = None
+    ) -> Callable[[Any, str], NDArray[Any]]:
+        """What each method would give at each value of a parameter, from the largest down.
+
+        The queries are X, or else those training rows, each of which is ``hidden`` from itself.
+        """
+        queries = query_rows(self, X) if hidden is None else self._X[hidden]
+        batches, count = self._batches(len(queries)), self._backend.Count()
+        searches = [
+            self._search(queries[it], None if hidden is None else hidden[it]) for it in batches
+        ]
+        kept = [self._extend(KeptSearch(it, MOST_KEPT // len(batches), count)) for it in searches]
+
+        def answer(value: Any, method: str) -> NDArray[Any]:
+            scores = (self._decide(search, **{name: value}) for search in kept)
+            return np.concatenate([self._answer(method, it) for it in scores])
+
+        return answer
+
+
+class NearestRows(SearchModel):
     """A model that applies its ``_rule`` to the ``n_neighbors`` nearest rows, or all if fewer."""
 
     n_neighbors: Any
@@ -24,23 +78,34 @@ class NearestRows(Model):
         Without X, each training row is a query that leaves itself out.
         """
         check_is_fitted(self)
-        queries = self._X if X is None else query_rows(self, X)
-        leave_out = np.arange(len(queries)) if X is None else None
-        if n_neighbors is None:
-            n_neighbors = max(1, min(self._k(), len(self._X) - (X is None)))
-        return self._nearest(queries, n_neighbors, leave_out)
+        search = self._search_of_rows() if X is None else self._search(query_rows(self, X))
+        return search.nearest(max(1, self._k(search)) if n_neighbors is None else n_neighbors)
 
-    def _k(self) -> int:
-        return min(checks.integer(self.n_neighbors, "n_neighbors", 1), len(self._X))
+    def _search_of_rows(self) -> Search:
+        return self._search(self._X, np.arange(len(self._X), dtype=np.intp))
 
-    def _nearest(
-        self, queries: Floats, k: int, leave_out: Integers | None = None
-    ) -> tuple[Floats, Integers]:
-        found = self._index.kneighbors(queries, k, leave_out=leave_out, n_jobs=self.n_jobs)
-        return np.asarray(found[0]), np.asarray(found[1])
+    def _k(self, search: Search, n_neighbors: int | None = None) -> int:
+        return min(checks.integer(n_neighbors or self.n_neighbors, "n_neighbors", 1), search.n_rows)
 
-    def _decide(self, queries: Floats) -> Floats:
-        return np.asarray(self._index.decide(self._rule, queries, k=self._k(), n_jobs=self.n_jobs))
+    def _nearest(self, queries: Floats) -> tuple[Floats, Integers]:
+        search = self._search(queries)
+        return search.nearest(self._k(search))
+
+    def _decide(self, search: Search, **swept: Any) -> Floats:
+        return search.decide(self._rule, self._k(search, **swept))
+
+
+def voters(
+    model: Classifier, labels: Integers, distances: Floats, indices: Integers
+) -> dict[str, Any]:
+    """The fields of `explain` for a plain vote of equally many rows per query."""
+    return {
+        "indices": indices,
+        "distances": distances,
+        "labels": model.classes_[labels[indices]],
+        "weights": np.ones_like(distances),
+        "fallback": [False] * len(indices),
+    }
 
 
 class KNNClassifier(NearestRows, Classifier):
@@ -84,18 +149,11 @@ class KNNClassifier(NearestRows, Classifier):
     def _build(self) -> None:
         self._rule = self._backend.Vote(self._labels, len(self.classes_))
 
-    def _scores(self, queries: Floats) -> Floats:
-        return self._decide(queries)
+    def _is_local(self) -> bool:
+        return True
 
     def _explain(self, queries: Floats) -> list[Bunch]:
-        distances, indices = self._nearest(queries, self._k())
-        return records(
-            indices=indices,
-            distances=distances,
-            labels=self.classes_[self._labels[indices]],
-            weights=np.ones_like(distances),
-            fallback=[False] * len(queries),
-        )
+        return records(**voters(self, self._labels, *self._nearest(queries)))
 
 
 class KNNRegressor(MultiOutputMixin, RegressorMixin, NearestRows):
@@ -116,6 +174,8 @@ class KNNRegressor(MultiOutputMixin, RegressorMixin, NearestRows):
     >>> KNNRegressor(n_neighbors=2).fit([[0], [1], [9]], [1.0, 2.0, 7.0]).predict([[0.4]])
     array([1.5])
     """
+
+    _stores: ClassVar = {"targets": "_targets"}
 
     def __init__(
         self, n_neighbors: int = 5, *, backend: str = "fast", n_jobs: int | None = -1
@@ -138,18 +198,24 @@ class KNNRegressor(MultiOutputMixin, RegressorMixin, NearestRows):
 
     def predict(self, X: Any) -> Floats:
         """The mean target of the nearest training rows, for each row of X."""
-        return self._decide(query_rows(self, X)).reshape(-1, *self._targets.shape[1:])
+        return self._answer("predict", self._scores(query_rows(self, X)))
 
     def explain(self, X: Any) -> list[Bunch]:
         """The ``indices``, ``distances``, ``targets`` and ``weights`` behind each prediction."""
-        distances, indices = self._nearest(query_rows(self, X), self._k())
+        distances, indices = self._nearest(query_rows(self, X))
         return records(
             indices=indices,
             distances=distances,
             targets=self._targets[indices],
-            weights=np.full_like(distances, 1 / self._k()),
+            weights=np.full_like(distances, 1 / distances.shape[1]),
             fallback=[False] * len(distances),
         )
 
     def _build(self) -> None:
         self._rule = self._backend.Mean(self._targets.reshape(len(self._targets), -1))
+
+    def _is_local(self) -> bool:
+        return True
+
+    def _answer(self, method: str, scores: Floats) -> Floats:
+        return scores.reshape(-1, *self._targets.shape[1:])

@@ -2,7 +2,6 @@
 
 import math
 from numbers import Real
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from sklearn.utils.validation import column_or_1d
 from .. import _checks as checks
 from ..fast._core import arrays
 from . import nominal
+from .backend import Backend
 from .inputs import Floats, Integers, encode_labels, require_target
 
 NO_OPINION = -1
@@ -112,7 +112,7 @@ def simulate_opinions(
 
 
 def row_uncertainty(
-    backend: ModuleType, n_rows: int, classes: NDArray[Any], opinions: Any, uncertainty: Any
+    backend: Backend, n_rows: int, classes: NDArray[Any], opinions: Any, uncertainty: Any
 ) -> Floats:
     """Each row's H (equation E14) as a new array, from either argument of ``fit``, or zeros.
 

@@ -1,6 +1,6 @@
 """The nearest of each class's cluster means: BCNNC (specs/prototypes.md)."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,9 +8,11 @@ from sklearn.utils import Bunch, check_random_state
 
 from .base import Classifier, records
 from .inputs import Floats, Integers
+from .neighbors import SearchModel, voters
+from .search import Search
 
 
-class ClusterPrototypeClassifier(Classifier):
+class ClusterPrototypeClassifier(SearchModel, Classifier):
     """1-NN on the means of k-means clusters found inside each class (BCNNC, equations P1 to P8).
 
     The model keeps the prototypes and none of the training rows. ``predict_proba`` gives 1 to
@@ -53,6 +55,8 @@ class ClusterPrototypeClassifier(Classifier):
     ['b']
     """
 
+    _stores: ClassVar = {"cluster_sizes": "cluster_sizes_"}
+
     def __init__(
         self,
         cluster_size: float = 5,
@@ -91,17 +95,13 @@ class ClusterPrototypeClassifier(Classifier):
     def _build(self) -> None:
         self._rule = self._backend.Vote(self._labels, len(self.classes_))
 
-    def _scores(self, queries: Floats) -> Floats:
-        return np.asarray(self._index.decide(self._rule, queries, k=1, n_jobs=self.n_jobs))
+    def _decide(self, search: Search, **swept: Any) -> Floats:
+        return search.decide(self._rule, k=1)
 
     def _explain(self, queries: Floats) -> list[Bunch]:
-        distances, indices = map(np.asarray, self._index.kneighbors(queries, 1, n_jobs=self.n_jobs))
+        distances, indices = self._search(queries).nearest(1)
         return records(
-            indices=indices,
-            distances=distances,
-            labels=self.classes_[self._labels[indices]],
-            weights=np.ones_like(distances),
-            fallback=[False] * len(queries),
+            **voters(self, self._labels, distances, indices),
             prototype=self._X[indices[:, 0]],
             cluster_size=self.cluster_sizes_[indices[:, 0]].tolist(),
         )

@@ -1,7 +1,7 @@
 """Shell-neighbour classification, with a fixed k and with one that adapts (specs/shell.md)."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,10 @@ from .._checks.shell import DENSITY_BANDS, K_STEPS, check_bands
 from .base import Classifier, records
 from .inputs import Floats, Integers
 from .neighbors import NearestRows
+from .search import Search
 
 # AK-SNN holds no more neighbours than this at once.
-NEIGHBORS_A_BATCH = 2**21
+NEIGHBORS_PER_BATCH = 2**21
 
 
 class ShellNeighborsClassifier(NearestRows, Classifier):
@@ -55,6 +56,8 @@ class ShellNeighborsClassifier(NearestRows, Classifier):
     (['b'], [3, 4])
     """
 
+    _stores: ClassVar = {"side_ties": "_side_ties"}
+
     def __init__(
         self,
         n_neighbors: int = 9,
@@ -79,11 +82,9 @@ class ShellNeighborsClassifier(NearestRows, Classifier):
             self._X, self._labels, len(self.classes_), self._side_ties, n_jobs=self.n_jobs
         )
 
-    def _scores(self, queries: Floats) -> Floats:
-        return self._decide(queries)
-
     def _explain(self, queries: Floats) -> list[Bunch]:
-        return records(**self._fields(queries, np.full(len(queries), self._k())))
+        search = self._search(queries)
+        return records(**self._fields(search, np.full(len(queries), self._k(search))))
 
     def _sift(
         self, queries: Floats, nearest: Integers, ks: Integers, similar: Any = None
@@ -91,9 +92,9 @@ class ShellNeighborsClassifier(NearestRows, Classifier):
         sifted = self._rule.sift(queries, nearest, ks, similar, n_jobs=self.n_jobs)
         return [np.asarray(table) for table in sifted]
 
-    def _fields(self, queries: Floats, ks: Integers, similar: Any = None) -> dict[str, Any]:
-        distances, nearest = self._nearest(queries, int(ks.max()))
-        on_shell, voting, _ = self._sift(queries, nearest, ks, similar)
+    def _fields(self, search: Search, ks: Integers, similar: Any = None) -> dict[str, Any]:
+        distances, nearest = search.nearest(int(ks.max()))
+        on_shell, voting, _ = self._sift(search.queries, nearest, ks, similar)
         return {
             "indices": _selected(nearest, voting),
             "distances": _selected(distances, voting),
@@ -157,7 +158,13 @@ class AdaptiveShellNeighborsClassifier(ShellNeighborsClassifier):
     [(4, 1), (0, 7)]
     """
 
-    _built = ("_index", "_rule", "_density_rule", "_k_by_density", "_unit_index")
+    _stores: ClassVar = {
+        "cosine": "_cosine",
+        "bands": "_bands",
+        "cutoff": "cutoff_",
+        "mean_density": "mean_density_",
+    }
+    _built = ("_unit_index",)
 
     def __init__(
         self,
@@ -181,61 +188,66 @@ class AdaptiveShellNeighborsClassifier(ShellNeighborsClassifier):
         if not isinstance(self.cosine, bool | np.bool_):
             raise ValueError(f"cosine must be True or False, not {self.cosine!r}")
         self._cosine = bool(self.cosine)
-        # Not capped at the number of rows, since the step comes first.
-        self._usual_k = min(checks.integer(self.n_neighbors, "n_neighbors", 1), 2**31)
         self._bands = check_bands(self.density_bands, self.k_steps)
-        if checks.is_auto(self.cutoff, "cutoff"):
-            self.cutoff_ = self._backend.density_cutoff(X, n_jobs=self.n_jobs)
+        is_auto = checks.is_auto(self.cutoff, "cutoff")
+        super()._fit(X, labels)
+        if is_auto:
+            self.cutoff_ = self._backend.density_cutoff(self._index, n_jobs=self.n_jobs)
         else:
             self.cutoff_ = checks.number(self.cutoff, "cutoff", 0)
-        self.mean_density_ = self._backend.mean_density(X, self.cutoff_, n_jobs=self.n_jobs)
-        super()._fit(X, labels)
+        self.mean_density_ = self._backend.mean_density(
+            self._index, self.cutoff_, n_jobs=self.n_jobs
+        )
 
     def _build(self) -> None:
         super()._build()
-        backend = self._backend
-        self._density_rule = backend.Density()
-        self._tabulate_ks(self._usual_k)
-        self._unit_index: Any = None
         if self._cosine:
-            units = backend.unit_rows(self._X, n_jobs=self.n_jobs)
-            self._unit_index = backend.Index(units, copy=False, n_jobs=self.n_jobs)
+            units = self._backend.unit_rows(self._X, n_jobs=self.n_jobs)
+            self._unit_index = self._backend.Index(units, copy=False, n_jobs=self.n_jobs)
 
-    def _tabulate_ks(self, usual_k: int) -> None:
-        densities = np.arange(len(self._X) + 1)
-        ks = self._backend.adaptive_k(densities, self.mean_density_, usual_k, *self._bands)
-        self._k_by_density = np.minimum(ks, len(self._X))
+    def _extend(self, search: Search) -> "Searches":
+        # Counted within the search, since no list of these rows is ever needed.
+        counts = self._search(search.queries).decide(self._backend.Count(), radius=self.cutoff_)
+        by_cosine = None
+        if self._cosine:
+            units = np.asarray(self._backend.unit_rows(search.queries, n_jobs=self.n_jobs))
+            by_cosine = search.on(self._unit_index, units)
+        return Searches(search, by_cosine, counts[:, 0].astype(np.intp))
 
-    def _scores(self, queries: Floats) -> Floats:
-        ks = self._k_by_density[self._densities(queries)]
-        step = max(1, NEIGHBORS_A_BATCH // int(ks.max()))
-        batches = [slice(start, start + step) for start in range(0, len(queries), step)]
-        return np.concatenate([self._votes(queries[batch], ks[batch]) for batch in batches])
+    def _ks(self, densities: Integers, n_neighbors: int | None = None) -> Integers:
+        # Not capped at the number of rows, since the step comes first.
+        usual = min(checks.integer(n_neighbors or self.n_neighbors, "n_neighbors", 1), 2**31)
+        ks = self._backend.adaptive_k(densities, self.mean_density_, usual, *self._bands)
+        return np.minimum(ks, len(self._X))
 
-    def _votes(self, queries: Floats, ks: Integers) -> Floats:
-        _, nearest = self._nearest(queries, int(ks.max()))
+    def _decide(self, search: Any, **swept: Any) -> Floats:
+        ks = self._ks(search.densities, **swept)
+        step = max(1, NEIGHBORS_PER_BATCH // int(ks.max()))
+        places = np.arange(len(ks))
+        batches = [places[start : start + step] for start in range(0, len(ks), step)]
+        return np.concatenate([self._votes(search, batch, ks[batch]) for batch in batches])
+
+    def _votes(self, searches: "Searches", places: Integers, ks: Integers) -> Floats:
+        queries = searches.by_distance.queries[places]
+        _, nearest = searches.by_distance.nearest(int(ks.max()), places)
         *_, votes = self._sift(queries, nearest, ks)
         # Narrowing cannot change the shares of a unanimous vote, so those need no second search.
-        if self._cosine and len(split := np.flatnonzero((votes > 0).sum(axis=1) > 1)):
-            queries, ks = queries[split], ks[split]
-            similar = self._similar(queries, int(ks.max()))
-            *_, votes[split] = self._sift(queries, nearest[split], ks, similar)
+        if searches.by_cosine and len(split := np.flatnonzero((votes > 0).sum(axis=1) > 1)):
+            _, similar = searches.by_cosine.nearest(int(ks[split].max()), places[split])
+            *_, votes[split] = self._sift(queries[split], nearest[split], ks[split], similar)
         return votes
 
     def _explain(self, queries: Floats) -> list[Bunch]:
-        densities = self._densities(queries)
-        ks = self._k_by_density[densities]
-        similar = self._similar(queries, int(ks.max())) if self._cosine else None
-        return records(**self._fields(queries, ks, similar), density=densities.tolist())
+        search, by_cosine, densities = self._extend(self._search(queries))
+        ks = self._ks(densities)
+        similar = by_cosine.nearest(int(ks.max()))[1] if by_cosine else None
+        return records(**self._fields(search, ks, similar), density=densities.tolist())
 
-    def _densities(self, queries: Floats) -> Integers:
-        rule = self._density_rule
-        counts = self._index.decide(rule, queries, radius=self.cutoff_, n_jobs=self.n_jobs)
-        return np.asarray(counts, np.intp)[:, 0]
 
-    def _similar(self, queries: Floats, k: int) -> Any:
-        units = self._backend.unit_rows(queries, n_jobs=self.n_jobs)
-        return self._unit_index.kneighbors(units, k, n_jobs=self.n_jobs)[1]
+class Searches(NamedTuple):
+    by_distance: Search
+    by_cosine: Search | None
+    densities: Integers
 
 
 def _selected(table: NDArray[Any], mask: NDArray[np.bool_]) -> list[NDArray[Any]]:

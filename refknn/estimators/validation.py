@@ -7,14 +7,16 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn import get_config
 from sklearn.base import is_classifier
-from sklearn.metrics import check_scoring
-from sklearn.model_selection import LeaveOneOut, check_cv
+from sklearn.metrics import accuracy_score, check_scoring, r2_score
+from sklearn.model_selection import GridSearchCV, LeaveOneOut, check_cv
 from sklearn.utils import Bunch, Tags, _safe_indexing, get_tags, indexable
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 
 from .. import _checks as checks
-from .folds import Fold, Sweep
 from .inputs import require_target
+from .sweeps import Fold, Sweep
 
 MOST_VALUES = 100_000
 
@@ -40,6 +42,7 @@ def validation_scores(
     ----------
     estimator : estimator or Pipeline
         A refknn model whose neighbours nest, or a pipeline that ends in one. It is not changed.
+        A subclass of one is fitted again for each value.
     X : array of shape (n_samples, n_features)
         The rows.
     y : array of shape (n_samples,)
@@ -58,6 +61,7 @@ def validation_scores(
         For a splitter that needs groups.
     params : dict, optional
         Arguments of ``fit``, such as ``opinions``. Those with one entry a row are split by fold.
+        With metadata routing, they go to the estimator, splitter and scorer that ask for them.
 
     Returns
     -------
@@ -78,19 +82,30 @@ def validation_scores(
     name, values = _grid(n_neighbors, radii)
     require_target(y)
     X, y, groups = indexable(X, y, groups)
-    sweep = Sweep(estimator, name, values, X, y, params or {})
-    classifies, by_row = is_classifier(sweep.model), type(cv) is LeaveOneOut
-    if classifies and scoring in (None, "accuracy"):
+    classifies, is_pooled = is_classifier(estimator), isinstance(cv, str)
+    splitter = (
+        LeaveOneOut()
+        if is_pooled and checks.choice(cv, "cv", ["loo"])
+        else check_cv(cv, y, classifier=classifies)
+    )
+    by_row = type(cv) is LeaveOneOut
+    fitting, splitting, weighing = _routed(estimator, splitter, scoring, groups, params or {})
+    sweep = Sweep(estimator, name, values, X, y, fitting)
+    if not sweep.is_ours and not is_pooled:
+        search = GridSearchCV(estimator, {sweep.parameter: values}, scoring=scoring, cv=splitter)
+        search.set_params(refit=False, error_score="raise")
+        search.fit(X, y, **(params or {}), **({} if groups is None else {"groups": groups}))
+        return _summary(sweep.parameter, values, _scores_of(search))
+    if classifies and scoring in (None, "accuracy") and not weighing:
         # scikit-learn's checks would take longer than everything else together.
         score = partial(_accuracies, np.asarray(y).ravel(), by_row)
     else:
-        scorer = check_scoring(sweep.model, "r2" if scoring is None else scoring)
-        score = partial(_scores, scorer, sweep, by_row)
-    if by_row or (isinstance(cv, str) and checks.choice(cv, "cv", ["loo"])):
+        scorer = check_scoring(sweep.model, scoring) if scoring else _usual_scorer(classifies)
+        score = partial(_scores, scorer, weighing, sweep, by_row)
+    if by_row or is_pooled:
         folds: Any = [sweep.leave_one_out()]
     else:
-        splits = check_cv(cv, y, classifier=classifies).split(X, y, groups)
-        folds = (sweep.fold(train, test) for train, test in splits)
+        folds = (sweep.fold(train, test) for train, test in splitter.split(X, y, **splitting))
     found = [{value: score(fold, value) for value in sweep.descending} for fold in folds]
     if not found:
         raise ValueError("cv gave no folds")
@@ -113,18 +128,58 @@ def _grid(n_neighbors: Any, radii: Any) -> tuple[str, list[Any]]:
     return name, values
 
 
+def _routed(
+    estimator: Any, splitter: Any, scoring: Any, groups: Any, params: Mapping[str, Any]
+) -> tuple[Mapping[str, Any], ...]:
+    """The arguments of ``fit``, of ``split`` and of the scorer."""
+    grouping = {} if groups is None else {"groups": groups}
+    if not get_config()["enable_metadata_routing"]:
+        fitting = {name: value for name, value in params.items() if name != "groups"}
+        return fitting, {"groups": params.get("groups", groups)}, {}
+    takers = {"fit": estimator, "split": splitter, "score": check_scoring(estimator, scoring)}
+    router = MetadataRouter(owner="validation_scores")
+    for method, taker in takers.items():
+        router.add(
+            **{method: taker}, method_mapping=MethodMapping().add(caller="fit", callee=method)
+        )
+    routed = process_routing(router, "fit", **params, **grouping)
+    return tuple(getattr(routed[method], method) for method in takers)
+
+
+def _usual_scorer(classifies: bool) -> Callable[..., float]:
+    """What the model's own ``score`` does."""
+    metric = accuracy_score if classifies else r2_score
+    return lambda model, X, y, **weighing: metric(y, model.predict(X), **weighing)
+
+
+def _scores_of(search: GridSearchCV) -> NDArray[Any]:
+    """One row per value and one column per fold. With several scorers, each entry is a dict."""
+
+    def table(name: str) -> NDArray[Any]:
+        folds = range(search.n_splits_)
+        return np.column_stack([search.cv_results_[f"split{i}_test_{name}"] for i in folds])
+
+    if not search.multimetric_:
+        return table("score")
+    names = [key[10:] for key in search.cv_results_ if key.startswith("mean_test_")]
+    return np.vectorize(lambda *scores: dict(zip(names, scores)), "O")(*map(table, names))
+
+
 def _accuracies(y: NDArray[Any], by_row: bool, fold: Fold, value: Any) -> Any:
     right = fold.answer(value, "predict") == y[fold.test]
     return right.astype(float) if by_row else [np.count_nonzero(right) / len(right)]
 
 
-def _scores(scorer: Any, sweep: Sweep, by_row: bool, fold: Fold, value: Any) -> list[Any]:
+def _scores(
+    scorer: Any, weighing: Mapping[str, Any], sweep: Sweep, by_row: bool, fold: Fold, value: Any
+) -> list[Any]:
     answer = cache(partial(fold.answer, value))
     parts = [slice(row, row + 1) for row in range(len(fold.test))] if by_row else [slice(None)]
     scores = []
     for part in parts:
         X, y = (_safe_indexing(data, fold.test[part]) for data in (sweep.X, sweep.y))
-        scores.append(scorer(_Answers(sweep.model, fold.classes, answer, X, part), X, y))
+        model = _Answers(sweep.model, fold.classes, answer, X, part)
+        scores.append(scorer(model, X, y, **sweep.of_rows(weighing, fold.test[part])))
     return scores
 
 

@@ -1,4 +1,4 @@
-"""Our classifiers under the papers' names, with the grids that tune them."""
+"""Classifiers by name: ours under the papers' acronyms, and a user's own by its module."""
 
 import os
 import sys
@@ -6,50 +6,14 @@ from collections.abc import Collection
 from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from sklearn.base import clone
 
-import refknn
+from ..equations import equations
+from ..methods import ACRONYMS, declaration
 
-from ..estimators.base import Classifier
-
-
-class Method(NamedTuple):
-    """An estimator's name in `refknn`, the parameters that make it this method, and a grid."""
-
-    estimator: str
-    parameters: dict[str, Any]
-    grid: dict[str, Any]
-
-
-FEW = {"n_neighbors": [1, 3, 5, 9, 15, 25]}
-MANY = {"n_neighbors": [5, 10, 25, 50]}
-CHILDREN = {"max_children": [5, 10, 25, 50]}
-# Radii for features that are scaled to the range 0 to 1.
-RADII = {"radius": ["auto", 0.05, 0.1, 0.2, 0.4, 0.8]}
-FEATURE_RADII = {"radius": ["auto", 0.05, 0.2], "n_neighbors": [1, 5]}
-
-METHODS = {
-    "kNN": Method("KNNClassifier", {}, FEW),
-    "EKNN": Method("EvidentialKNNClassifier", {}, FEW),
-    "UETKNN": Method("UncertainEvidentialKNNClassifier", {}, FEW),
-    "BT": Method("BoundaryTreeClassifier", {}, CHILDREN),
-    "BF": Method("BoundaryForestClassifier", {}, CHILDREN),
-    "ULBT": Method("UncertainBoundaryTreeClassifier", {}, CHILDREN),
-    "NEC": Method("NeighborhoodClassifier", {}, RADII),
-    "ESNC1": Method("SequentialNeighborhoodClassifier", {"ranking": "share"}, RADII),
-    "ESNC2": Method("SequentialNeighborhoodClassifier", {"ranking": "distance"}, RADII),
-    "NGCR": Method("GranuleClassifier", {"distance": "relative"}, FEATURE_RADII),
-    "NGCA": Method("GranuleClassifier", {"distance": "absolute"}, FEATURE_RADII),
-    "SNN": Method("ShellNeighborsClassifier", {}, FEW),
-    "AK-SNN": Method("AdaptiveShellNeighborsClassifier", {}, FEW),
-    "BCNNC": Method("ClusterPrototypeClassifier", {}, {"cluster_size": [2, 5, 10, 20, 50]}),
-    "LE-kNN": Method("InfluenceKNNClassifier", {"influence": "linear"}, MANY),
-    "SE-kNN": Method("InfluenceKNNClassifier", {"influence": "square"}, MANY),
-    "EE-kNN": Method("InfluenceKNNClassifier", {"influence": "exponential"}, MANY),
-}
-GRIDS = {name: method.grid for name, method in METHODS.items()}
+GRIDS = {acronym: method.grid for acronym, method in ACRONYMS.items()}
 
 
 def make_methods(*names: str, seed: int = 0) -> dict[str, Any]:
@@ -69,16 +33,16 @@ def make_methods(*names: str, seed: int = 0) -> dict[str, Any]:
     {'kNN': KNNClassifier(), 'SVC': SVC(random_state=0)}
     """
     estimators = {}
-    for wanted in dict.fromkeys(names or METHODS):
+    for wanted in dict.fromkeys(names or ACRONYMS):
         if ":" in wanted:
             name, estimator = wanted.rpartition(":")[2], _import_estimator(wanted)
             # Under one of our names it would get our grid and our citation.
-            is_taken = name in estimators or name.lower() in map(str.lower, METHODS)
+            is_taken = name in estimators or name.lower() in map(str.lower, ACRONYMS)
             name = wanted if is_taken else name
             seeds = [key for key, value in estimator.get_params().items() if value is None]
         else:
-            name = find_method(wanted, METHODS)
-            estimator = getattr(refknn, METHODS[name].estimator)(**METHODS[name].parameters)
+            name = find_method(wanted, ACRONYMS)
+            estimator = ACRONYMS[name].estimator(**ACRONYMS[name].acronyms[name])
             seeds = list(estimator.get_params())
         seeds = [key for key in seeds if key.rpartition("__")[2] == "random_state"]
         estimators[name] = estimator.set_params(**dict.fromkeys(seeds, seed))
@@ -130,7 +94,6 @@ def source_of(estimator: Any) -> str:
 
 def is_reconstructed(estimator: Any) -> bool:
     """Whether the estimator is ours, and rests on an equation that its spec reconstructs."""
-    if type(estimator) is refknn.EvidentialKNNClassifier:
-        return isinstance(estimator.gamma, str) and estimator.gamma == "auto"
-    plain = (refknn.KNNClassifier, refknn.BoundaryTreeClassifier)
-    return isinstance(estimator, Classifier) and type(estimator) not in plain
+    method = declaration(type(estimator))
+    numbers = method.equations_of(estimator) if method else []
+    return any(it.mark == "Reconstructed" for it in equations() if it.number in numbers)

@@ -6,10 +6,10 @@ from typing import Any
 from .. import _checks as checks
 from .._checks import LARGEST_VALUE, Matrix
 from .._checks.influence import check_curve
-from .neighbors import farthest, mean_distance, subsample
+from .neighbors import mean_distance, subsample
+from .search import as_index
 
 __all__ = [
-    "Influence",
     "deciding_weights",
     "default_decay",
     "diameter",
@@ -72,9 +72,9 @@ def exponential_influence(distances: Any, decay: float) -> Matrix:
 
 def diameter(X: Any, max_rows: int = 2000, *, n_jobs: int | None = -1) -> float:
     """Equation I6: the greatest distance between two rows, exact up to ``max_rows`` rows."""
-    X = checks.training_matrix(X)
-    _, far_rows = farthest(X, [X[i] for i in subsample(len(X), max_rows)])
-    distances, _ = farthest(X, [X[i] for i in sorted(set(far_rows))])
+    index = as_index(X)
+    _, far_rows = index.farthest([index.X[i] for i in subsample(len(index), max_rows)])
+    distances, _ = index.farthest([index.X[i] for i in sorted(set(far_rows))])
     return max(distances)
 
 

@@ -1,15 +1,14 @@
 """Distances, the exact search and the plain vote (specs/neighbors.md)."""
 
-import math
-from typing import Any, Protocol
+from typing import Any
 
 from .. import _checks as checks
-from .._checks import LARGEST_VALUE, Matrix
+from .._checks import Matrix
+from .search import Index, Lists, Neighbors, distances_of_pairs, squared_distance
 
 __all__ = [
     "Index",
-    "Mean",
-    "Vote",
+    "Neighbors",
     "best_class",
     "farthest",
     "kneighbors",
@@ -21,16 +20,6 @@ __all__ = [
     "subsample",
     "vote",
 ]
-
-Neighbors = tuple[Matrix, list[list[int]]]
-
-
-def squared_distance(x: list[float], q: list[float]) -> float:
-    total = 0.0
-    for j in range(len(x)):
-        difference = x[j] - q[j]
-        total += difference * difference
-    return total
 
 
 def squared_distances(X: Any, queries: Any, *, n_jobs: int | None = -1) -> Matrix:
@@ -48,7 +37,7 @@ def kneighbors(
     leave_out: Any = None,
     before: Any = None,
     n_jobs: int | None = -1,
-) -> Neighbors:
+) -> Lists:
     """Equation N2: the distances and indices of each query's k nearest rows.
 
     Query ``i`` does not see row ``leave_out[i]``, nor any row from ``before[i]`` on.
@@ -64,7 +53,7 @@ def radius_neighbors(
     leave_out: Any = None,
     before: Any = None,
     n_jobs: int | None = -1,
-) -> Neighbors:
+) -> Lists:
     """Equation N3: the distances and ascending indices of the rows within the radius.
 
     ``radius`` is one number, or one for each query.
@@ -112,11 +101,10 @@ def subsample(n_rows: int, max_rows: int) -> list[int]:
 
 def pair_distances(X: Any, max_rows: int = 1000, *, n_jobs: int | None = -1) -> list[float]:
     """Equation N9: the distance of each pair of a subsample: (1, 0), (2, 0), (2, 1), ..."""
+    if isinstance(X, Index):
+        return X.pair_distances(subsample(len(X), max_rows))
     X = checks.matrix(X, "X")
-    rows = [X[i] for i in subsample(len(X), max_rows)]
-    return [
-        math.sqrt(squared_distance(rows[j], rows[i])) for i in range(len(rows)) for j in range(i)
-    ]
+    return distances_of_pairs([X[i] for i in subsample(len(X), max_rows)])
 
 
 def mean_distance(X: Any, max_rows: int = 1000, *, n_jobs: int | None = -1) -> float:
@@ -133,11 +121,11 @@ def mean(values: list[float]) -> float:
     return total / len(values)
 
 
-class Rule(Protocol):
-    """Turns one query's neighbours into a row of numbers, for `Index.decide`."""
+class Count:
+    """The number of neighbours, as a rule."""
 
     def __call__(self, query: list[float], distances: list[float], rows: list[int]) -> list[float]:
-        """``rows`` are the neighbours' indices in the training data."""
+        return [float(len(rows))]
 
 
 class Vote:
@@ -159,102 +147,3 @@ class Mean:
 
     def __call__(self, query: list[float], distances: list[float], rows: list[int]) -> list[float]:
         return mean_target([[column[i] for i in rows] for column in self.columns])
-
-
-class Index:
-    """A copy of the training rows, searched by a plain scan."""
-
-    def __init__(self, X: Any, *, copy: bool = True, n_jobs: int | None = -1) -> None:
-        self.X = checks.training_matrix(X)
-
-    def kneighbors(
-        self,
-        queries: Any,
-        k: int,
-        *,
-        leave_out: Any = None,
-        before: Any = None,
-        n_jobs: int | None = -1,
-    ) -> Neighbors:
-        """See `kneighbors`."""
-        queries, leave_out, before = self._check(queries, leave_out, before)
-        k = checks.enough_rows(k, self._fewest_rows(leave_out, before))
-        return _unzip([sorted(self._scan(*query))[:k] for query in zip(queries, leave_out, before)])
-
-    def radius_neighbors(
-        self,
-        queries: Any,
-        radius: Any,
-        *,
-        leave_out: Any = None,
-        before: Any = None,
-        n_jobs: int | None = -1,
-    ) -> Neighbors:
-        """See `radius_neighbors`."""
-        queries, leave_out, before = self._check(queries, leave_out, before)
-        found = []
-        for i, limit in enumerate(checks.one_or_each(radius, "radius", len(queries))):
-            scanned = self._scan(queries[i], leave_out[i], before[i])
-            found.append([(sq, row) for sq, row in scanned if math.sqrt(sq) <= limit])
-        return _unzip(found)
-
-    def farthest(
-        self, queries: Any, *, leave_out: Any = None, before: Any = None, n_jobs: int | None = -1
-    ) -> tuple[list[float], list[int]]:
-        """See `farthest`."""
-        queries, leave_out, before = self._check(queries, leave_out, before)
-        checks.enough_rows(1, self._fewest_rows(leave_out, before))
-        # max keeps the first of equals, which is the lowest index.
-        found = [
-            max(self._scan(*query), key=lambda pair: pair[0])
-            for query in zip(queries, leave_out, before)
-        ]
-        return [math.sqrt(sq) for sq, _ in found], [row for _, row in found]
-
-    def decide(
-        self,
-        rule: Rule,
-        queries: Any,
-        *,
-        k: int | None = None,
-        radius: Any = None,
-        leave_out: Any = None,
-        before: Any = None,
-        n_jobs: int | None = -1,
-    ) -> Matrix:
-        """Apply a rule to each query's neighbours, and return one row a query.
-
-        The neighbours are the rows within ``radius``, else the ``k`` nearest, else all rows.
-        """
-        queries, leave_out, before = self._check(queries, leave_out, before)
-        if radius is None and k is not None:
-            found = self.kneighbors(queries, k, leave_out=leave_out, before=before)
-        else:
-            radius = LARGEST_VALUE**2 if radius is None else radius
-            found = self.radius_neighbors(queries, radius, leave_out=leave_out, before=before)
-        return [rule(query, distances, rows) for query, distances, rows in zip(queries, *found)]
-
-    def _scan(self, query: list[float], leave_out: int, before: int) -> list[tuple[float, int]]:
-        return [(squared_distance(self.X[i], query), i) for i in range(before) if i != leave_out]
-
-    def _check(
-        self, queries: Any, leave_out: Any, before: Any
-    ) -> tuple[Matrix, list[int], list[int]]:
-        queries = checks.matrix(queries, "queries", len(self.X[0]))
-        m, n = len(queries), len(self.X)
-        leave_out = [-1] * m if leave_out is None else leave_out
-        before = [n] * m if before is None else before
-        return (
-            queries,
-            checks.integers(leave_out, "leave_out", m, -1, n - 1),
-            checks.integers(before, "before", m, 0, n),
-        )
-
-    def _fewest_rows(self, leave_out: list[int], before: list[int]) -> int:
-        counts = [stop - (0 <= row < stop) for row, stop in zip(leave_out, before)]
-        return min(counts, default=len(self.X))
-
-
-def _unzip(found: list[list[tuple[float, int]]]) -> Neighbors:
-    distances = [[math.sqrt(sq) for sq, _ in pairs] for pairs in found]
-    return distances, [[row for _, row in pairs] for pairs in found]

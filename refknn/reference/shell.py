@@ -8,10 +8,9 @@ from .. import _checks as checks
 from .._checks import Matrix
 from .._checks.shell import DENSITY_BANDS, K_STEPS, NEGLIGIBLE, SIDE_TIES, check_bands
 from .neighbors import Index, mean, pair_distances, squared_distance, subsample, vote
+from .search import as_index
 
 __all__ = [
-    "Density",
-    "Shell",
     "adaptive_k",
     "density_cutoff",
     "local_density",
@@ -69,7 +68,7 @@ def shell_vote(
 
 def local_density(X: Any, queries: Any, cutoff: float, *, n_jobs: int | None = -1) -> list[int]:
     """Equation S4: the number of rows within the cutoff of each query."""
-    _, within = Index(X).radius_neighbors(queries, checks.number(cutoff, "cutoff", 0))
+    _, within = as_index(X).radius_neighbors(queries, checks.number(cutoff, "cutoff", 0))
     return [len(rows) for rows in within]
 
 
@@ -81,9 +80,9 @@ def density_cutoff(X: Any, max_rows: int = 1000, *, n_jobs: int | None = -1) -> 
 
 def mean_density(X: Any, cutoff: float, max_rows: int = 1000, *, n_jobs: int | None = -1) -> float:
     """Equation S6: the mean density of a subsample of the rows, none of which counts itself."""
-    X = checks.training_matrix(X)
-    sample = [X[i] for i in subsample(len(X), max_rows)]
-    return mean([density - 1.0 for density in local_density(X, sample, cutoff)])
+    index = as_index(X)
+    sample = [index.X[i] for i in subsample(len(index), max_rows)]
+    return mean([density - 1.0 for density in local_density(index, sample, cutoff)])
 
 
 def adaptive_k(
@@ -131,13 +130,6 @@ def similar_shell(
     shells = shell_neighbors(X, queries, k, side_ties)
     similar = _nearest(unit_rows(X), unit_rows(queries), k)
     return [_similar_members(shell, rows) for shell, rows in zip(shells, similar)]
-
-
-class Density:
-    """Equation S4 as a rule."""
-
-    def __call__(self, query: list[float], distances: list[float], rows: list[int]) -> list[float]:
-        return [float(len(rows))]
 
 
 class Shell:

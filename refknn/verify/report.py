@@ -10,9 +10,9 @@ from joblib import Parallel, delayed
 import refknn
 
 from .. import _checks as checks
+from ..equations import equations
 from ..workers import end_with
 from .checker import check_fast
-from .equations import equations
 from .table import find, names
 
 # There are few ways to spoil a case, so more would repeat them.

@@ -15,9 +15,9 @@ from hypothesis.strategies import SearchStrategy
 
 import refknn
 
+from ..equations import equations
 from . import rows
 from .comparisons import CLOSE, EXACT, Raised, Tolerance, plain
-from .equations import equations
 
 Case = dict[str, Any]
 

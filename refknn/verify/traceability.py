@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import refknn
 
-from .equations import Equation, equations
+from ..equations import Equation, equations
 from .table import table
 
 TEST = "test_same_results[{}]"

@@ -1,7 +1,6 @@
 """What a search has found, as a value."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,8 +19,14 @@ class Neighbors:
         self, queries: Floats, starts: Integers, distances: Floats, rows: Integers, is_sorted: bool
     ) -> None:
         """Query i has ``distances[starts[i]:starts[i + 1]]``, and likewise its rows."""
-        self._queries, self._starts, self._is_sorted = queries, starts, is_sorted
+        self._queries, self._starts, self._is_sorted = queries, np.array(starts), is_sorted
         self._distances, self._rows = distances, rows
+        self._lists: dict[str, list[Any]] = {}
+        # The kernels trust these arrays.
+        ends = len(starts) - 1, starts[0], starts[-1], len(distances)
+        if ends != (len(queries), 0, len(rows), len(rows)) or (self.counts < 0).any():
+            raise ValueError("these arrays hold no neighbours: get those from Index.search")
+        distances.flags.writeable = rows.flags.writeable = False
 
     def __len__(self) -> int:
         return len(self._queries)
@@ -30,17 +35,29 @@ class Neighbors:
     def counts(self) -> Integers:
         return np.diff(self._starts)
 
-    @cached_property
+    @property
     def distances(self) -> list[Floats]:
-        return arrays.split(arrays.Rows(self._distances, self._starts))
+        return self._split("distances", self._distances)
 
-    @cached_property
+    @property
     def rows(self) -> list[Integers]:
-        return arrays.split(arrays.Rows(self._rows, self._starts))
+        return self._split("rows", self._rows)
 
-    def nearest(self, k: int) -> "Neighbors":
-        """Each query's k nearest of these neighbours, nearest first."""
-        return self._sorted()._parts(slice(None), checks.integer(k, "k", 1))
+    def tables(self) -> tuple[Floats, Integers]:
+        """The distances and the rows as two tables, if all queries have equally many."""
+        shape = len(self), checks.equally_many(np.unique(self.counts).tolist())
+        return self._distances.reshape(shape), self._rows.reshape(shape)
+
+    def nearest(self, k: int, *, ties: bool = False) -> "Neighbors":
+        """Each query's k nearest of these, nearest first. ``ties`` adds all that are as near."""
+        found, k = self._sorted(), checks.integer(k, "k", 1)
+        if not ties:
+            return found._parts(slice(None), k)
+        radii, filled = np.zeros(len(self)), self.counts > 0
+        radii[filled] = found._distances[
+            (self._starts[:-1] + np.minimum(self.counts, k) - 1)[filled]
+        ]
+        return found.within(radii)
 
     def within(self, radius: Any) -> "Neighbors":
         """Those of these neighbours that are within the radius, in the same order."""
@@ -60,12 +77,18 @@ class Neighbors:
         if not isinstance(rule, Rule):
             found = self if k is None else self.nearest(k)
             results = map(rule, found._queries, found.distances, found.rows)
-            return arrays.table(arrays.number_rows(list(results), "the results"), "the results")
+            return np.array(checks.results(list(results)))
         found = self if k is None else self._sorted()
         most = len(found._rows) if k is None else checks.integer(k, "k", 1)
         return rule.apply(
             found._starts, found._distances, n_jobs, found._rows, found._queries, most
         )
+
+    def _split(self, name: str, values: Any) -> list[Any]:
+        # Not cached_property, whose lock in Python 3.11 a forked child may inherit.
+        if name not in self._lists:
+            self._lists[name] = arrays.split(arrays.Rows(values, self._starts))
+        return self._lists[name]
 
     def _sorted(self) -> "Neighbors":
         if self._is_sorted:
@@ -84,9 +107,9 @@ class Neighbors:
         return Neighbors(queries, starts, self._distances[kept], self._rows[kept], self._is_sorted)
 
 
-def collected(run: Callable[[Rule], Floats], queries: Floats, is_sorted: bool) -> Neighbors:
+def collected(run: Callable[[Rule], Floats], queries: Floats) -> Neighbors:
     """The neighbours of a search that finds any number of them: it runs once to count them."""
     starts = arrays.starts_of(run(Count())[:, 0])
     distances, rows = np.empty(starts[-1]), np.empty(starts[-1], np.intp)
     run(Keep(distances, rows, starts))
-    return Neighbors(queries, starts, distances, rows, is_sorted)
+    return Neighbors(queries, starts, distances, rows, is_sorted=False)

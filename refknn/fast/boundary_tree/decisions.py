@@ -14,8 +14,6 @@ from . import rules
 from .rules import ForestVote, PathEvidence
 
 __all__ = [
-    "ForestVote",
-    "PathEvidence",
     "forest_vote",
     "forest_weights",
     "path_evidence",

@@ -15,7 +15,6 @@ from .rules import ForestVote, PathEvidence
 from .trees import BoundaryTrees, check_parents
 
 __all__ = [
-    "BoundaryTrees",
     "comparison_counts",
     "grow_forest",
     "grow_tree",

@@ -12,12 +12,12 @@ from ..._checks import evidence as evidence_checks
 from ..._checks.evidence import GAMMA_ROWS, LARGEST_SUPPORT, SMALLEST_RELIABILITY
 from .._core import arrays
 from .._core.arrays import Floats, Integers, Rows
-from ..neighbors import mean_distance, subsample
+from ..neighbors import mean_distance, mean_of, subsample
+from ..search import as_index
 from .entropy import discounts, entropies
-from .pooling import Evidence, Objective, Pool
+from .pooling import Objective, Pool
 
 __all__ = [
-    "Evidence",
     "auto_gamma",
     "evidential_class",
     "gamma_objective",
@@ -77,14 +77,14 @@ def auto_gamma(
     X: Any, labels: Any, n_classes: int, beta: float = 2, *, n_jobs: int | None = -1
 ) -> Floats:
     """Equation E11: for each class, 1 over its mean distance to the power beta."""
-    X, n_classes = arrays.training_matrix(X), checks.integer(n_classes, "n_classes", 1)
-    labels = arrays.integers(labels, "labels", len(X), 0, n_classes - 1)
+    index, n_classes = as_index(X, n_jobs), checks.integer(n_classes, "n_classes", 1)
+    labels = arrays.integers(labels, "labels", len(index), 0, n_classes - 1)
     beta = checks.positive(beta, "beta")
 
     def spread_of(rows: Integers) -> float:
-        return mean_distance(X[rows[subsample(len(rows), GAMMA_ROWS)]], n_jobs=n_jobs)
+        return mean_of(index.pair_distances(rows[subsample(len(rows), GAMMA_ROWS)], n_jobs=n_jobs))
 
-    whole_spread = cache(lambda: spread_of(np.arange(len(X))))
+    whole_spread = cache(lambda: mean_distance(index, GAMMA_ROWS, n_jobs=n_jobs))
     gamma = np.zeros(n_classes)
     for c, rows in enumerate(arrays.class_members(labels, n_classes)):
         if (spread := spread_of(rows)) < SMALLEST_SPREAD:

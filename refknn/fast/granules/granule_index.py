@@ -1,5 +1,6 @@
 """The feature granules of NGCR and NGCA (specs/granules.md)."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,12 @@ from ... import _checks as checks
 from ..._checks.granules import DISTANCES
 from .._core import arrays
 from .._core.arrays import Floats, Integers
-from .._core.collect import Count, Keep
+from .._core.neighbors import Neighbors, collected
 from .._core.rule import Rule
 from .._core.threads import run_chunks
 from .intervals import Intervals, IntervalTree
 
 __all__ = [
-    "GranuleIndex",
     "feature_granules",
     "feature_radii",
     "granule_distances",
@@ -72,11 +72,14 @@ def granule_neighbors(
 
     A query whose granules are all empty has none.
     """
-    return GranuleIndex(X, radius, distance, n_jobs).neighbors(queries, k, n_jobs)
+    found = GranuleIndex(X, radius, distance, n_jobs).search(queries, k=k, n_jobs=n_jobs)
+    return found.distances, found.rows
 
 
 class GranuleIndex:
     """The feature granules of the training rows, as intervals of the sorted features."""
+
+    keeps_ties = True
 
     def __init__(self, X: Any, radius: Any, distance: str, n_jobs: int | None = -1) -> None:
         X = arrays.training_matrix(X)
@@ -89,24 +92,19 @@ class GranuleIndex:
         """See `granule_distances`."""
         return self.tree.distances(arrays.matrix(queries, "queries", self.n_features), n_jobs)
 
-    def neighbors(
-        self, queries: Any, k: int, n_jobs: int | None = -1
-    ) -> tuple[list[Floats], list[Integers]]:
+    def __len__(self) -> int:
+        return self.n_rows
+
+    def search(self, queries: Any, *, k: int, n_jobs: int | None = -1) -> Neighbors:
         """See `granule_neighbors`."""
         queries = arrays.matrix(queries, "queries", self.n_features)
-        counts = self.decide(Count(), queries, k, n_jobs)[:, 0].astype(np.intp)
-        starts = np.concatenate([[0], counts.cumsum()])
-        distances, rows = np.empty(starts[-1]), np.empty(starts[-1], np.intp)
-        self.decide(Keep(distances, rows, starts), queries, k, n_jobs)
-        order = np.lexsort((rows, distances, np.arange(len(counts)).repeat(counts)))
-        return (
-            arrays.split(arrays.Rows(distances[order], starts)),
-            arrays.split(arrays.Rows(rows[order], starts)),
-        )
+        run = partial(self.decide, queries=queries, k=k, n_jobs=n_jobs)
+        return collected(run, queries).nearest(k, ties=True)
 
-    def decide(self, rule: Rule, queries: Any, k: int, n_jobs: int | None = -1) -> Floats:
-        """Apply a rule to each query's `neighbors`, which it gets in any order."""
-        if 0 <= rule.n_rows < self.n_rows:
-            raise ValueError(f"the rule knows {rule.n_rows} rows, but the index has {self.n_rows}")
+    def decide(
+        self, rule: Rule, queries: Any, *, k: int, radius: None = None, n_jobs: int | None = -1
+    ) -> Floats:
+        """Apply a rule to each query's neighbours, which it gets in any order."""
+        rule.require_fit(self.n_rows, self.n_features)
         queries = arrays.matrix(queries, "queries", self.n_features)
         return self.tree.decide(rule, queries, checks.enough_rows(k, self.n_rows), n_jobs)

@@ -14,11 +14,10 @@ from .._core.collect import Count
 from .._core.features import spreads_enough
 from ..neighbors import subsample
 from ..neighbors.votes import Vote
-from ..search import Index
+from ..search import Index, as_index
 from .sequence import Closeness, Nearest, WaitingVote, empty_rows
 
 __all__ = [
-    "Neighborhoods",
     "adaptive_radius",
     "default_radius",
     "fallback_votes",
@@ -77,7 +76,12 @@ def fallback_votes(
 
 def default_radius(X: Any, max_rows: int = 1000, *, n_jobs: int | None = -1) -> float:
     """Equation G4: the median distance from a row to its fifth nearest other row."""
-    return Neighborhoods.default_radius(Index(X, copy=False, n_jobs=n_jobs), max_rows, n_jobs)
+    index = as_index(X, n_jobs)
+    rows, k = subsample(len(index), max_rows), min(5, len(index) - 1)
+    if k == 0:
+        return 0.0
+    distances, _ = index.kneighbors(index.X[rows], k, leave_out=rows, n_jobs=n_jobs)
+    return float(np.median(distances[:, -1]))
 
 
 def adaptive_radius(nearest: Any, farthest: Any, fraction: float) -> Floats:
@@ -137,15 +141,6 @@ class Neighborhoods:
         self.rule = Vote(self.labels, n_classes)
         self.class_sizes = np.bincount(self.labels, minlength=n_classes).astype(np.float64)
 
-    @staticmethod
-    def default_radius(index: Index, max_rows: int = 1000, n_jobs: int | None = -1) -> float:
-        """See `default_radius`."""
-        rows, k = subsample(len(index.X), max_rows), min(5, len(index.X) - 1)
-        if k == 0:
-            return 0.0
-        distances, _ = index.kneighbors(index.X[rows], k, leave_out=rows, n_jobs=n_jobs)
-        return float(np.median(distances[:, -1]))
-
     def radii(self, queries: Floats, before: Any = None, n_jobs: int | None = -1) -> Floats:
         """Each query's radius."""
         if not self.adaptive:
@@ -187,7 +182,7 @@ class Neighborhoods:
             size = max(1, min(size, len(queries) - start, ENTRIES_A_BATCH // len(class_sizes)))
             room = min(size, ENTRIES_A_BATCH // size)
             batch, radius = queries[start : start + size], radii[start : start + size]
-            before = np.arange(start, start + size)
+            before = np.arange(start, start + size, dtype=np.intp)
             rule = WaitingVote(labels, class_sizes, start, size, room)
             votes = added.decide(rule, batch, radius=radius, before=before, n_jobs=n_jobs)
             votes += self.index.decide(self.rule, batch, radius=radius, n_jobs=n_jobs)

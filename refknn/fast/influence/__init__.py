@@ -12,11 +12,10 @@ from ..._checks import LARGEST_VALUE
 from .._core import arrays
 from .._core.arrays import Floats, Rows
 from ..neighbors import mean_distance, subsample
-from ..search import Index
+from ..search import as_index
 from .curves import ClassSums, Influence, OneStep, Reach, Step
 
 __all__ = [
-    "Influence",
     "deciding_weights",
     "default_decay",
     "diameter",
@@ -74,7 +73,7 @@ def exponential_influence(distances: Any, decay: float) -> Table:
 
 def diameter(X: Any, max_rows: int = 2000, *, n_jobs: int | None = -1) -> float:
     """Equation I6: the greatest distance between two rows, exact up to ``max_rows`` rows."""
-    index = Index(X, copy=False, n_jobs=n_jobs)
+    index = as_index(X, n_jobs)
     _, far_rows = index.farthest(index.X[subsample(len(index.X), max_rows)], n_jobs=n_jobs)
     distances, _ = index.farthest(index.X[np.unique(far_rows)], n_jobs=n_jobs)
     return float(distances.max())

@@ -7,13 +7,13 @@ import numpy as np
 from ... import _checks as checks
 from .._core import arrays
 from .._core.arrays import Floats, Integers
+from .._core.neighbors import Neighbors
 from ..search import Index, pairs
 from .votes import Mean, Vote
 
 __all__ = [
     "Index",
-    "Mean",
-    "Vote",
+    "Neighbors",
     "best_class",
     "farthest",
     "kneighbors",
@@ -105,12 +105,17 @@ def subsample(n_rows: int, max_rows: int) -> Integers:
 
 def pair_distances(X: Any, max_rows: int = 1000, *, n_jobs: int | None = -1) -> Floats:
     """Equation N9: the distance of each pair of a subsample: (1, 0), (2, 0), (2, 1), ..."""
+    if isinstance(X, Index):
+        return X.pair_distances(subsample(len(X), max_rows), n_jobs=n_jobs)
     X = arrays.matrix(X, "X")
     return pairs.triangle(X[subsample(len(X), max_rows)], n_jobs)
 
 
 def mean_distance(X: Any, max_rows: int = 1000, *, n_jobs: int | None = -1) -> float:
     """Equation N10: the mean of the pair distances, or 0 where there is no pair."""
-    distances = pair_distances(X, max_rows, n_jobs=n_jobs)
-    # Unlike sum, cumsum adds from left to right.
+    return mean_of(pair_distances(X, max_rows, n_jobs=n_jobs))
+
+
+def mean_of(distances: Floats) -> float:
+    """This overwrites the distances. Unlike sum, cumsum adds from left to right."""
     return float(distances.cumsum(out=distances)[-1] / len(distances)) if len(distances) else 0.0

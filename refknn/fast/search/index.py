@@ -17,7 +17,9 @@ from .queries import MOST_ROWS, Queries, checked
 
 
 class Index:
-    """The training rows, arranged for exact search. See `refknn.reference.Index`."""
+    """The training rows, arranged for exact search. `refknn.reference.Index` has the details."""
+
+    keeps_ties = False
 
     def __init__(self, X: Any, *, copy: bool = True, n_jobs: int | None = -1) -> None:
         self._X = arrays.training_matrix(X, copy=copy, n_jobs=n_jobs).view()
@@ -48,7 +50,7 @@ class Index:
         """Each query's neighbours: the rows within ``radius``, else the k nearest, else all."""
         batch = checked(self._X, queries, leave_out, before, n_jobs)
         if radius is not None or k is None:
-            return collected(self._runner(batch, k, radius), batch.points, is_sorted=False)
+            return collected(self._runner(batch, k, radius), batch.points)
         distances, rows = self._nearest(batch, k)
         starts = np.arange(len(rows) + 1, dtype=np.intp) * rows.shape[1]
         return Neighbors(batch.points, starts, distances.ravel(), rows.ravel(), is_sorted=True)
@@ -95,7 +97,7 @@ class Index:
         """See `radius_neighbors`."""
         batch = checked(self._X, queries, leave_out, before, n_jobs)
         run = partial(self._search.within, queries=batch, radii=batch.check_radius(radius))
-        found = collected(run, batch.points, is_sorted=False)
+        found = collected(run, batch.points)
         return found.distances, found.rows
 
     def farthest(

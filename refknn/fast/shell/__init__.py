@@ -13,13 +13,11 @@ from .._core.arrays import Floats, Integers, Rows
 from .._core.collect import Count
 from .._core.threads import run_chunks
 from ..neighbors import kneighbors, pair_distances, subsample
-from ..search import Index
+from ..search import Index, as_index
 from .directions import write_unit_rows
 from .sides import Shell
 
 __all__ = [
-    "Density",
-    "Shell",
     "adaptive_k",
     "density_cutoff",
     "local_density",
@@ -74,9 +72,9 @@ def shell_vote(
 
 def local_density(X: Any, queries: Any, cutoff: float, *, n_jobs: int | None = -1) -> Integers:
     """Equation S4: the number of rows within the cutoff of each query."""
-    index = Index(X, copy=False, n_jobs=n_jobs)
+    index = as_index(X, n_jobs)
     cutoff = checks.number(cutoff, "cutoff", 0)
-    return index.decide(Density(), queries, radius=cutoff, n_jobs=n_jobs)[:, 0].astype(np.intp)
+    return index.decide(Count(), queries, radius=cutoff, n_jobs=n_jobs)[:, 0].astype(np.intp)
 
 
 def density_cutoff(X: Any, max_rows: int = 1000, *, n_jobs: int | None = -1) -> float:
@@ -91,9 +89,9 @@ def density_cutoff(X: Any, max_rows: int = 1000, *, n_jobs: int | None = -1) -> 
 
 def mean_density(X: Any, cutoff: float, max_rows: int = 1000, *, n_jobs: int | None = -1) -> float:
     """Equation S6: the mean density of a subsample of the rows, none of which counts itself."""
-    X = arrays.training_matrix(X)
-    sample = X[subsample(len(X), max_rows)]
-    return int((local_density(X, sample, cutoff, n_jobs=n_jobs) - 1).sum()) / len(sample)
+    index = as_index(X, n_jobs)
+    sample = index.X[subsample(len(index), max_rows)]
+    return int((local_density(index, sample, cutoff, n_jobs=n_jobs) - 1).sum()) / len(sample)
 
 
 def adaptive_k(
@@ -112,7 +110,7 @@ def adaptive_k(
     bands = np.zeros(len(ratios), np.intp)
     for edge in edges:
         bands += ratios >= edge if edge < 1 else ratios > edge
-    return np.array([max(1, k + step) for step in steps])[bands]
+    return np.array([max(1, k + step) for step in steps], np.intp)[bands]
 
 
 def unit_rows(X: Any, *, n_jobs: int | None = -1) -> Floats:
@@ -131,10 +129,6 @@ def similar_shell(
     ``k`` is one number, or one for each query.
     """
     return _shells(X, queries, k, side_ties, n_jobs, cosine=True)
-
-
-class Density(Count):
-    """Equation S4 as a rule."""
 
 
 def _sides(column: Floats, points: Floats, side_ties: str) -> list[Integers]:
@@ -164,5 +158,5 @@ def _shells(
         _, similar = kneighbors(*units, most, n_jobs=n_jobs)
     on_shell, voting, _ = rule.sift(queries, nearest, counts, similar, n_jobs=n_jobs)
     kept = on_shell & voting
-    starts = np.concatenate([[0], kept.sum(axis=1).cumsum()])
+    starts = arrays.starts_of(kept.sum(axis=1))
     return arrays.split(Rows(nearest.reshape(kept.shape)[kept], starts))

@@ -11,8 +11,6 @@ from ..evidence.supports import evidential_class, neighbor_support, pool_evidenc
 from ..neighbors import best_class, mean
 
 __all__ = [
-    "ForestVote",
-    "PathEvidence",
     "forest_vote",
     "forest_weights",
     "path_evidence",

@@ -9,11 +9,11 @@ from ..._checks import boundary_tree as boundary_checks
 from ..._checks.boundary_tree import ANY_CLASSES, STORED
 from ..._checks.evidence import SMALLEST_RELIABILITY
 from ..evidence.supports import label_reliability
-from ..neighbors import Neighbors, squared_distance
+from ..neighbors import squared_distance
+from ..search import Lists
 from .decisions import ForestVote, PathEvidence
 
 __all__ = [
-    "BoundaryTrees",
     "comparison_counts",
     "grow_forest",
     "grow_tree",
@@ -49,7 +49,7 @@ def tree_paths(
     entropy_penalty: float = 0.25,
     *,
     n_jobs: int | None = -1,
-) -> Neighbors:
+) -> Lists:
     """Equation B2: the distances and nodes of each query's path, from the root on.
 
     Node ``i`` lies at ``points[i]`` and is a child of ``parents[i]``; the root's parent is -1.

@@ -13,10 +13,10 @@ from ..._checks.evidence import (
     SMALLEST_ODDS,
     SMALLEST_RELIABILITY,
 )
-from ..neighbors import mean_distance
+from ..neighbors import mean, mean_distance, subsample
+from ..search import as_index
 
 __all__ = [
-    "Evidence",
     "auto_gamma",
     "evidential_class",
     "gamma_objective",
@@ -77,14 +77,16 @@ def auto_gamma(
     X: Any, labels: Any, n_classes: int, beta: float = 2, *, n_jobs: int | None = -1
 ) -> list[float]:
     """Equation E11: for each class, 1 over its mean distance to the power beta."""
-    X, n_classes = checks.training_matrix(X), checks.integer(n_classes, "n_classes", 1)
-    labels = checks.integers(labels, "labels", len(X), 0, n_classes - 1)
+    index, n_classes = as_index(X), checks.integer(n_classes, "n_classes", 1)
+    labels = checks.integers(labels, "labels", len(index), 0, n_classes - 1)
     beta = checks.positive(beta, "beta")
     gamma = []
     for c in range(n_classes):
-        spread = mean_distance([x for x, label in zip(X, labels) if label == c], GAMMA_ROWS)
+        members = [i for i in range(len(index)) if labels[i] == c]
+        distances = index.pair_distances([members[i] for i in subsample(len(members), GAMMA_ROWS)])
+        spread = mean(distances) if distances else 0.0
         if spread < SMALLEST_SPREAD:
-            spread = mean_distance(X, GAMMA_ROWS)
+            spread = mean_distance(index, GAMMA_ROWS)
         if spread < SMALLEST_SPREAD:
             gamma.append(0.0)
         else:

@@ -6,10 +6,9 @@ from typing import Any
 from ... import _checks as checks
 from ..._checks import Matrix
 from ..._checks.granules import DISTANCES
-from ..neighbors import Neighbors, Rule
+from ..search import Lists, Neighbors, Rule
 
 __all__ = [
-    "GranuleIndex",
     "feature_granules",
     "feature_radii",
     "granule_distances",
@@ -54,16 +53,19 @@ def granule_neighbors(
     distance: str = "relative",
     *,
     n_jobs: int | None = -1,
-) -> Neighbors:
+) -> Lists:
     """Equation G12: the distances and indices of the k nearest rows by G11, and of all that tie.
 
     A query whose granules are all empty has none.
     """
-    return GranuleIndex(X, radius, distance).neighbors(queries, k)
+    found = GranuleIndex(X, radius, distance).search(queries, k=k)
+    return found.distances, found.rows
 
 
 class GranuleIndex:
     """The feature granules of the training rows, as sets."""
+
+    keeps_ties = True
 
     def __init__(self, X: Any, radius: Any, distance: str, n_jobs: int | None = -1) -> None:
         self.X = checks.training_matrix(X)
@@ -75,22 +77,21 @@ class GranuleIndex:
         """See `granule_distances`."""
         return [self._distances(granules) for granules in self._granules_of(queries)]
 
-    def neighbors(self, queries: Any, k: int, n_jobs: int | None = -1) -> Neighbors:
-        """See `granule_neighbors`."""
-        all_granules = self._granules_of(queries)
-        k = checks.enough_rows(k, len(self.X))
-        distances, indices = [], []
-        for granules in all_granules:
-            ranked = sorted(zip(self._distances(granules), range(len(self.X))))
-            nearest = [pair for pair in ranked if pair[0] <= ranked[k - 1][0] and any(granules)]
-            distances.append([distance for distance, _ in nearest])
-            indices.append([row for _, row in nearest])
-        return distances, indices
+    def __len__(self) -> int:
+        return len(self.X)
 
-    def decide(self, rule: Rule, queries: Any, k: int, n_jobs: int | None = -1) -> Matrix:
-        """Apply a rule to each query's `neighbors`, and return one row a query."""
+    def search(self, queries: Any, *, k: int, n_jobs: int | None = -1) -> Neighbors:
+        """See `granule_neighbors`."""
         queries = checks.matrix(queries, "queries", len(self.radii))
-        return [rule(*found) for found in zip(queries, *self.neighbors(queries, k))]
+        k = checks.enough_rows(k, len(self.X))
+        distances = [self._distances(it) if any(it) else [] for it in self._granules_of(queries)]
+        rows = [list(range(len(it))) for it in distances]
+        return Neighbors(queries, distances, rows, is_sorted=False).nearest(k, ties=True)
+
+    def decide(
+        self, rule: Rule, queries: Any, *, k: int, radius: None = None, n_jobs: int | None = -1
+    ) -> Matrix:
+        return self.search(queries, k=k).decide(rule)
 
     def _granules_of(self, queries: Any) -> Iterator[list[set[int]]]:
         queries = checks.matrix(queries, "queries", len(self.radii))

@@ -9,9 +9,9 @@ from ... import _checks as checks
 from ..._checks import Matrix
 from ..._checks.granules import RANKINGS, check_granulation
 from ..neighbors import Index, best_class, subsample, vote
+from ..search import as_index
 
 __all__ = [
-    "Neighborhoods",
     "adaptive_radius",
     "default_radius",
     "fallback_votes",
@@ -63,7 +63,12 @@ def fallback_votes(
 
 def default_radius(X: Any, max_rows: int = 1000, *, n_jobs: int | None = -1) -> float:
     """Equation G4: the median distance from a row to its fifth nearest other row."""
-    return Neighborhoods.default_radius(Index(X), max_rows)
+    index = as_index(X)
+    rows, k = subsample(len(index), max_rows), min(5, len(index) - 1)
+    if k == 0:
+        return 0.0
+    distances, _ = index.kneighbors([index.X[i] for i in rows], k, leave_out=rows)
+    return statistics.median(nearest[k - 1] for nearest in distances)
 
 
 def adaptive_radius(nearest: Any, farthest: Any, fraction: float) -> list[float]:
@@ -124,15 +129,6 @@ class Neighborhoods:
             radius, radius_mode, empty
         )
 
-    @staticmethod
-    def default_radius(index: Index, max_rows: int = 1000, n_jobs: int | None = -1) -> float:
-        """See `default_radius`."""
-        rows, k = subsample(len(index.X), max_rows), min(5, len(index.X) - 1)
-        if k == 0:
-            return 0.0
-        distances, _ = index.kneighbors([index.X[i] for i in rows], k, leave_out=rows)
-        return statistics.median(nearest[k - 1] for nearest in distances)
-
     def radii(self, queries: Any, before: Any = None, n_jobs: int | None = -1) -> list[float]:
         """Each query's radius."""
         if not self.adaptive:
@@ -172,6 +168,10 @@ class Neighborhoods:
 
     def _count(self, rows: list[int]) -> list[float]:
         return vote([[self.labels[i] for i in rows]], self.n_classes)[0]
+
+
+def empty_rows(votes: Any) -> list[int]:
+    return [i for i, row in enumerate(votes) if not any(row)]
 
 
 def _scores(index: Index, queries: Any, radius: Any, ranking: str) -> list[float]:

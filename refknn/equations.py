@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 # A built package holds the specs. In a checkout they lie beside it.
-PACKAGE = Path(__file__).parents[1]
+PACKAGE = Path(__file__).parent
 SPECS = PACKAGE / "specs" if (PACKAGE / "specs").is_dir() else PACKAGE.parent / "specs"
 
 MARKS = ("Stated", "Cited", "Reconstructed")

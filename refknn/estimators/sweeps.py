@@ -1,7 +1,7 @@
-"""Fits an estimator once a fold, and answers for its test rows at every k or radius."""
+"""Fits an estimator once per fold, and answers for its test rows at every k or radius."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +10,8 @@ from sklearn.base import clone, is_classifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
-from .inputs import Integers, encode_labels, query_rows
-from .nesting import Variants, can_leave_out, nested_parameters
+from ..methods import ancestry, declaration
+from .inputs import Integers, encode_labels
 
 
 class Fold(NamedTuple):
@@ -38,32 +38,44 @@ class Sweep:
         _require_nesting(self.model, name)
         self.name, self.parameter = name, prefix + name
         self.descending = sorted(set(values), reverse=True)
-        self.estimator = clone(estimator).set_params(**{self.parameter: self.descending[0]})
+        self.estimator = estimator
         self.X, self.y, self.params = X, y, params
-        self._is_bare = not earlier
+        # A subclass may do anything to its rows, so only its public methods can be trusted.
+        self.is_ours = declaration(type(self.model)) is not None
+        self._is_refitted = not self.is_ours or self.model._is_refitted_for_k()
+        self._can_hide = not earlier and not self._is_refitted and self.model._is_local()
 
     def fold(self, train: Any, test: Any) -> Fold:
-        *transformers, model = self._fit(train)
-        queries = _safe_indexing(self.X, test)
-        for step in transformers:
-            # "passthrough" has no transform, nor has a step that only resamples the training rows.
-            queries = step.transform(queries) if hasattr(step, "transform") else queries
-        variants = Variants(model, self.name, query_rows(model, queries))
-        return Fold(np.asarray(test), getattr(model, "classes_", None), variants.answer)
+        @lru_cache(1)
+        def fitted(value: Any) -> tuple[Any, Any]:
+            """The model, and the test rows as they reach it."""
+            *transformers, model = self._fit(train, value)
+            queries = _safe_indexing(self.X, test)
+            for step in transformers:
+                # "passthrough" has no transform, nor has a step that only resamples.
+                queries = step.transform(queries) if hasattr(step, "transform") else queries
+            return model, queries
+
+        def refitted(value: Any, method: str) -> NDArray[Any]:
+            model, queries = fitted(value)
+            return getattr(model, method)(queries)
+
+        model, queries = fitted(self.descending[0])
+        answer = refitted if self._is_refitted else model._sweep(self.name, queries)
+        return Fold(np.asarray(test), getattr(model, "classes_", None), answer)
 
     def leave_one_out(self) -> Fold:
         """All rows as one fold, each answered as if the model had been fitted without it."""
         rows = np.arange(len(self.y))
         if len(rows) < 2:
             raise ValueError(f"leave-one-out needs at least 2 rows, but there are {len(rows)}")
-        classes, hidden = None, np.full(len(rows), self._is_bare and can_leave_out(self.model))
+        classes, hidden = None, np.full(len(rows), self._can_hide)
         if is_classifier(self.model):
             classes, labels = encode_labels(self.y, self.X)
             hidden &= np.bincount(labels)[labels] > 1
         hide, refit = rows[hidden], rows[~hidden]
         if len(hide):
-            *_, model = self._fit(rows)
-            variants = Variants(model, self.name, model._X[hide], leave_out=hide)
+            answer_hidden = self._fit(rows, self.descending[0])[-1]._sweep(self.name, hidden=hide)
         in_order = np.concatenate([hide, refit]).argsort()
 
         @cache
@@ -76,20 +88,24 @@ class Sweep:
             return dict(zip(self.descending, np.concatenate(found, axis=1)))
 
         def answer(value: Any, method: str) -> NDArray[Any]:
-            parts = [variants.answer(value, method)] if len(hide) else []
+            parts = [answer_hidden(value, method)] if len(hide) else []
             parts += [refitted(method)[value]] if len(refit) else []
             return np.concatenate(parts)[in_order]
 
         return Fold(rows, classes, answer)
 
-    def _fit(self, train: Any) -> list[Any]:
+    def _fit(self, train: Any, value: Any) -> list[Any]:
         """The steps of the estimator, fitted on these rows."""
-        params = {
-            key: _safe_indexing(value, train) if _length(value) == len(self.y) else value
-            for key, value in self.params.items()
-        }
+        estimator = clone(self.estimator).set_params(**{self.parameter: value})
         X, y = _safe_indexing(self.X, train), _safe_indexing(self.y, train)
-        return [step for _, step in _steps(clone(self.estimator).fit(X, y, **params))]
+        return [step for _, step in _steps(estimator.fit(X, y, **self.of_rows(self.params, train)))]
+
+    def of_rows(self, params: Mapping[str, Any], rows: Any) -> dict[str, Any]:
+        """The arguments, with only these rows of each that has one entry per row."""
+        return {
+            key: _safe_indexing(value, rows) if _length(value) == len(self.y) else value
+            for key, value in params.items()
+        }
 
 
 def _steps(estimator: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -103,7 +119,8 @@ def _steps(estimator: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def _require_nesting(model: Any, name: str) -> None:
-    nested = nested_parameters(model)
+    method = ancestry(type(model))
+    nested = method.nested_in(model) if method else ()
     if name in nested:
         return
     kind = type(model).__name__

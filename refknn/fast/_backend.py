@@ -1,0 +1,13 @@
+"""The public twins, and the private rules and structures that the estimators also use."""
+
+from . import *
+from ._core.collect import Count
+from .boundary_tree.rules import ForestVote, PathEvidence
+from .boundary_tree.trees import BoundaryTrees
+from .evidence.pooling import Evidence
+from .granules.granule_index import GranuleIndex
+from .granules.neighborhoods import Neighborhoods
+from .granules.sequence import empty_rows
+from .influence.curves import Influence
+from .neighbors.votes import Mean, Vote
+from .shell.sides import Shell

@@ -1,0 +1,160 @@
+"""Every estimator, declared once.
+
+The exports, `cite`, `compare`, the daggers, `validation_scores` and the manual's lists read this.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any
+
+# Keys of references.bib.
+PAPERS = UNCERTAIN, GRANULES, SHELL, PROTOTYPES, INFLUENCE = (
+    "qi2020uncertain",
+    "qi2020granules",
+    "liu2021shell",
+    "yang_prototypes",
+    "zhi2015influence",
+)
+EVIDENCE = (UNCERTAIN, "denoeux1995", "zouhal1998")
+
+FEW = {"n_neighbors": [1, 3, 5, 9, 15, 25]}
+CHILDREN = {"max_children": [5, 10, 25, 50]}
+# The grids' radii suit features that are scaled to the range 0 to 1.
+RADII = {"radius": ["auto", 0.05, 0.1, 0.2, 0.4, 0.8]}
+
+
+@dataclass(frozen=True)
+class Method:
+    """An estimator. A fact that depends on its parameters is a function of the estimator."""
+
+    name: str
+    topic: str
+    acronyms: Mapping[str, Mapping[str, Any]]  # each with the parameters that it stands for
+    sources: tuple[str, ...]
+    equations: str | Callable[[Any], str]  # those that decide its labels
+    grid: Mapping[str, list[Any]] = field(default_factory=dict)
+    # The parameters for which a smaller value takes a part of a larger one's neighbours.
+    nests: tuple[str, ...] | Callable[[Any], tuple[str, ...]] = ()
+
+    @property
+    def estimator(self) -> Any:
+        return getattr(import_module(f"refknn.estimators.{self.topic}"), self.name)
+
+    def equations_of(self, model: Any) -> list[str]:
+        return (self.equations(model) if callable(self.equations) else self.equations).split()
+
+    def nested_in(self, model: Any) -> tuple[str, ...]:
+        return self.nests(model) if callable(self.nests) else self.nests
+
+
+def _evidence(model: Any) -> str:
+    by_gamma = {"auto": "E11", "optimize": "E12"}
+    return "E8 E9 E10 " + (by_gamma.get(model.gamma, "") if isinstance(model.gamma, str) else "")
+
+
+def _influence(model: Any) -> str:
+    curves = {"uniform": "I2", "linear": "I3 I7", "square": "I4 I7", "exponential": "I5 I8"}
+    return "I1 " + (curves.get(model.influence, "") if isinstance(model.influence, str) else "")
+
+
+BOUNDARY = (UNCERTAIN, "mathy2015")
+K = ("n_neighbors",)
+DECLARED = [
+    # Plain kNN is older than all these papers, so it is cited by the package alone.
+    Method("KNNClassifier", "neighbors", {"kNN": {}}, (), "N1 N2 N5 N6", FEW, K),
+    Method("KNNRegressor", "neighbors", {}, (), "N1 N2 N7", FEW, K),
+    Method("EvidentialKNNClassifier", "evidence", {"EKNN": {}}, EVIDENCE, _evidence, FEW, K),
+    Method(
+        "UncertainEvidentialKNNClassifier",
+        "evidence",
+        {"UETKNN": {}},
+        EVIDENCE,
+        lambda model: f"{_evidence(model)} E13 E14 E15",
+        FEW,
+        K,
+    ),
+    Method("BoundaryTreeClassifier", "boundary_tree", {"BT": {}}, BOUNDARY, "B2 B3", CHILDREN),
+    Method(
+        "BoundaryForestClassifier", "boundary_tree", {"BF": {}}, BOUNDARY, "B2 B5 B6 B7", CHILDREN
+    ),
+    Method(
+        "UncertainBoundaryTreeClassifier",
+        "boundary_tree",
+        {"ULBT": {}},
+        (*EVIDENCE, "mathy2015"),
+        "B1 B2 B8 B9 B10",
+        CHILDREN,
+    ),
+    Method(
+        "NeighborhoodClassifier",
+        "granules",
+        {"NEC": {}},
+        (GRANULES,),
+        "G1 G2 G3 G4",
+        RADII,
+        ("radius",),
+    ),
+    Method(
+        "SequentialNeighborhoodClassifier",
+        "granules",
+        {"ESNC1": {"ranking": "share"}, "ESNC2": {"ranking": "distance"}},
+        (GRANULES,),
+        "G4 G6 G7 G8",
+        RADII,
+    ),
+    Method(
+        "GranuleClassifier",
+        "granules",
+        {"NGCR": {"distance": "relative"}, "NGCA": {"distance": "absolute"}},
+        (GRANULES,),
+        "G9 G10 G11 G12",
+        {"radius": ["auto", 0.05, 0.2], "n_neighbors": [1, 5]},
+        K,
+    ),
+    Method(
+        "ShellNeighborsClassifier", "shell", {"SNN": {}}, (SHELL, "zhang2011"), "S1 S2 S3", FEW, K
+    ),
+    Method(
+        "AdaptiveShellNeighborsClassifier",
+        "shell",
+        {"AK-SNN": {}},
+        (SHELL, "zhang2011"),
+        "S1 S2 S4 S5 S6 S7 S8 S9",
+        FEW,
+        K,
+    ),
+    Method(
+        "ClusterPrototypeClassifier",
+        "prototypes",
+        {"BCNNC": {}},
+        (PROTOTYPES,),
+        "P1 P2 P3 P4 P5 P6 P7 P8",
+        {"cluster_size": [2, 5, 10, 20, 50]},
+    ),
+    Method(
+        "InfluenceKNNClassifier",
+        "influence",
+        {
+            "LE-kNN": {"influence": "linear"},
+            "SE-kNN": {"influence": "square"},
+            "EE-kNN": {"influence": "exponential"},
+        },
+        (INFLUENCE,),
+        _influence,
+        {"n_neighbors": [5, 10, 25, 50]},
+        lambda model: (*K, "radius") if model.radius is None else ("radius",),
+    ),
+]
+METHODS = {method.name: method for method in DECLARED}
+ACRONYMS = {acronym: method for method in DECLARED for acronym in method.acronyms}
+
+
+def declaration(kind: type) -> Method | None:
+    """What is declared for this very class. A subclass could break any of it, so it has none."""
+    return METHODS.get(kind.__name__) if kind.__module__.startswith("refknn.") else None
+
+
+def ancestry(kind: type) -> Method | None:
+    """What is declared for the class, or for its nearest base class that is one of ours."""
+    return next(filter(None, map(declaration, kind.__mro__)), None)

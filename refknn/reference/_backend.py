@@ -1,0 +1,11 @@
+"""The public functions, and the private rules and structures that the estimators also use."""
+
+from . import *
+from .boundary_tree.decisions import ForestVote, PathEvidence
+from .boundary_tree.walks import BoundaryTrees
+from .evidence.supports import Evidence
+from .granules.granule_index import GranuleIndex
+from .granules.neighborhoods import Neighborhoods, empty_rows
+from .influence import Influence
+from .neighbors import Count, Mean, Vote
+from .shell import Shell
