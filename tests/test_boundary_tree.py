@@ -1,9 +1,13 @@
 """The boundary trees' laws and their behaviour on a stream. test_twins.py compares the backends."""
 
 import copy
+import multiprocessing
+import os
 import pickle
 import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 
 import joblib
@@ -306,6 +310,49 @@ def test_an_interrupted_batch_changes_nothing(make, backend_name, n_before):
     assert_equal(arrays_of(model), arrays_of(make().fit(X, y)))
 
 
+@pytest.mark.parametrize("n_before", [1, 4, 6, 20])
+def test_a_batch_that_fails_after_it_was_learnt_changes_nothing(
+    make, backend_name, n_before, monkeypatch
+):
+    def learn_and_fail(*arguments, **options):
+        learn(*arguments, **options)
+        raise KeyboardInterrupt
+
+    X, y = grid(80)
+    model = make(shuffle=True, random_state=1, backend=backend_name)
+    twin = copy.copy(model.fit(X[:n_before], y[:n_before]))
+    learn = model._learn
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(type(model), "_learn", staticmethod(learn_and_fail))
+        model.partial_fit(X[40:], np.resize(model.classes_, 40))
+    assert_equal(arrays_of(model), arrays_of(twin))
+    assert model.n_stored_ == twin.n_stored_
+
+
+DAMAGE = {
+    "no state": dict.clear,
+    "no rows": lambda it: it.update({name: it[name][:0] for name in it}),
+    "no trees": lambda it: it.update(rows=[], parents=[]),
+    "a tree is missing": lambda it: it["parents"].pop(),
+    "a tree too many": lambda it: it["rows"].append(it["rows"][0]),
+    "an empty tree": lambda it: it["parents"].append(it["parents"].pop()[:0]),
+    "a tree is cut off": lambda it: it["rows"].append(it["rows"].pop()[:-1]),
+    "a column is cut off": lambda it: it.update(indices=it["indices"][:-1]),
+    "a feature is missing": lambda it: it.update(points=it["points"][:, :-1]),
+    "an unknown row": lambda it: it["rows"][0].put(-1, len(it["points"])),
+    "an unknown parent": lambda it: it["parents"][0].put(1, 1),
+    "an unknown label": lambda it: it.update(labels=it["labels"] + 1),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_damaged_trees_are_refused(make, backend_name, damage):
+    state = make(backend=backend_name).fit(*grid(30)).__getstate__()
+    DAMAGE[damage](state["_stored"])
+    with pytest.raises(ValueError, match="the stored trees are damaged"):
+        make().__setstate__(state)
+
+
 @pytest.mark.parametrize("n_before", [3, 30])
 def test_a_stored_model_goes_on_to_the_same_tree(make, backend_name, n_before, tmp_path):
     X, y = grid(60)
@@ -351,6 +398,71 @@ def test_one_thread_can_predict_while_another_learns(make):
             model.partial_fit(X[start : start + 200], y[start : start + 200])
     for record in (record for answer in answers for record in answer.result()):
         assert_array_equal(record.labels, y[record.indices])
+
+
+@contextmanager
+def paused_in_the_trees(call, monkeypatch):
+    """Hold a call on another thread at the point where the trees share out their work."""
+
+    def pause(n_jobs):
+        if threading.current_thread() is thread:
+            arrived.set()
+            released.wait()
+        return 1
+
+    arrived, released = threading.Event(), threading.Event()
+    thread = threading.Thread(target=call)
+    monkeypatch.setattr("refknn._checks.n_jobs", pause)
+    thread.start()
+    try:
+        assert arrived.wait(120)
+        yield
+    finally:
+        released.set()
+        thread.join()
+
+
+def succeeds_in_a_forked_child(function):
+    child = multiprocessing.get_context("fork").Process(target=function, daemon=True)
+    child.start()
+    child.join(120)
+    return child.exitcode == 0
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.parametrize("method", ["predict", "explain"])
+def test_a_child_forked_during_a_prediction_can_learn(make, method, monkeypatch):
+    def learn():
+        assert_equal(arrays_of(model.partial_fit(X[20:], y[20:])), arrays_of(make().fit(X, y)))
+
+    X, y = grid(60)
+    model = make(n_jobs=1).fit(X[:20], y[:20])
+    with paused_in_the_trees(lambda: getattr(model, method)(X), monkeypatch):
+        assert succeeds_in_a_forked_child(learn)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_child_forked_during_learning_must_fit_again(make, monkeypatch):
+    def use():
+        for call in partial(model.predict, X), partial(model.partial_fit, X, y):
+            with pytest.raises(RuntimeError, match="forked while another thread was training"):
+                call()
+        assert_equal(arrays_of(model.fit(X, y)), arrays_of(make().fit(X, y)))
+
+    X, y = grid(60)
+    model = make(n_jobs=1).fit(X[:20], y[:20])
+    with paused_in_the_trees(lambda: model.partial_fit(X[20:], y[20:]), monkeypatch):
+        assert succeeds_in_a_forked_child(use)
+
+
+def test_a_default_integer_of_32_bits_changes_nothing(make, monkeypatch):
+    """NumPy 1.26 has one on Windows."""
+    X, y = grid(60)
+    expected = make().fit(X, y).predict_proba(X)
+    monkeypatch.setattr(np, "arange", partial(np.arange, dtype=np.int32))
+    assert_array_equal(copy.copy(make().fit(X, y)).predict_proba(X), expected)
 
 
 def test_a_stream_of_frames_and_strings(make):

@@ -1,6 +1,6 @@
 """Checks of the boundary trees' arguments, for both backends."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import _checks as checks
 from . import evidence as evidence_checks
@@ -14,9 +14,14 @@ LARGEST_PENALTY = 1000
 LARGEST_DISTANCE = 1e200
 
 
-def walk(max_children: Any, full_node: Any, entropy_penalty: Any) -> tuple[int, bool, float]:
-    """The most children, whether a walk may stay at a node that has so many, and the penalty."""
-    return (
+class WalkSettings(NamedTuple):
+    max_children: int
+    stays_when_full: bool
+    entropy_penalty: float
+
+
+def walk(max_children: Any, full_node: Any, entropy_penalty: Any) -> WalkSettings:
+    return WalkSettings(
         checks.integer(max_children, "max_children", 1),
         checks.choice(full_node, "full_node", ("descend", "stay")) == "stay",
         penalty(entropy_penalty),
@@ -37,15 +42,22 @@ def parents(values: Any) -> list[int]:
     return listed
 
 
+def links(rows: Any, parents: Any, n_trees: int, n_stored: int) -> None:
+    """Stored trees have rows and parents for each tree that has a root."""
+    count = min(n_trees, checks.integer(n_stored, "the number of stored rows", 1))
+    checks.items(rows, "rows", count)
+    checks.items(parents, "parents", count)
+
+
 def square(lengths: list[int]) -> None:
-    """The rows of ``uniforms`` have these lengths, and there is one row a tree."""
+    """The rows of ``uniforms`` have these lengths, and there is one row per tree."""
     checks.integer(len(lengths), "the number of trees", 1, MOST_TREES)
     if set(lengths) != {len(lengths)}:
-        raise ValueError("uniforms has the wrong shape: it must be square, with one row a tree")
+        raise ValueError("uniforms has the wrong shape: it must be square, with one row per tree")
 
 
 def path_gamma(gamma: Any, n_classes: int) -> tuple[list[float], bool]:
-    """One rate a class, and whether the rates apply to the relative distances of B8."""
+    """One rate per class, and whether the rates apply to the relative distances of B8."""
     if isinstance(gamma, str):
         if gamma != "auto":
             raise ValueError(f"gamma must be 'auto', a number or one a class, not {gamma!r}")

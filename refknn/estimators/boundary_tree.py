@@ -24,7 +24,7 @@ class OneTree(GrowingTrees):
 
     @property
     def tree_(self) -> Bunch:
-        """A copy of the tree as arrays, with one entry a node. Node 0 is the root.
+        """A copy of the tree as arrays, with one entry per node. Node 0 is the root.
 
         They are ``points``, ``labels``, ``uncertainty``, ``indices`` (of the training rows),
         ``parents`` (-1 for the root) and ``depths``.
@@ -339,10 +339,10 @@ class UncertainBoundaryTreeClassifier(MassClassifier, OneTree):
         walk = self._pick("max_children", "full_node", "entropy_penalty")
         return self._backend.BoundaryTrees(rule, self.n_features_in_, *walk)
 
-    def _weigh_rows(self, n_rows: int, **doubts: Any) -> tuple[Floats, ...]:
-        if all(given is None for given in doubts.values()) and self._settings["uc0"] == 1:
+    def _weigh_rows(self, n_rows: int, **disagreement: Any) -> tuple[Floats, ...]:
+        if all(given is None for given in disagreement.values()) and self._settings["uc0"] == 1:
             return ()
-        H = row_uncertainty(self._backend, n_rows, self.classes_, **doubts)
+        H = row_uncertainty(self._backend, n_rows, self.classes_, **disagreement)
         return H, self._backend.label_reliability(H, *self._pick("uc0", "beta_mu"))
 
     def _weigh_paths(self, distances: Any, labels: Any, nodes: Any) -> dict[str, Any]:

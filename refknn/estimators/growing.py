@@ -20,6 +20,7 @@ class GrowingTrees(Classifier):
 
     shuffle: bool
     random_state: Any
+    _trees: Any
     _stores: ClassVar = {
         "settings": "_settings",
         "uniforms": "_uniforms",
@@ -59,31 +60,45 @@ class GrowingTrees(Classifier):
         """Empty trees, as ``_settings`` describes them."""
         raise NotImplementedError
 
-    def _weigh_rows(self, n_rows: int, **doubts: Any) -> tuple[Floats, ...]:
+    def _weigh_rows(self, n_rows: int, **disagreement: Any) -> tuple[Floats, ...]:
         """The uncertainty and the reliability of a batch's rows, or nothing if labels are sure."""
         return ()
 
     def _draw(self, random: np.random.RandomState) -> None:
         """Draw and keep the uniform numbers that the trees need."""
 
-    def _fit(self, X: Floats, labels: Integers, **doubts: Any) -> None:
+    def _fit(self, X: Floats, labels: Integers, **disagreement: Any) -> None:
         random = self._begin_stream()
         order = self._backend.shuffled_order(random.random_sample(len(X))) if self.shuffle else None
-        self._learn(X, labels, order, **doubts)
+        self._learn(X, labels, order, **disagreement)
 
-    def _partial_fit(self, X: Any, y: Any, classes: Any, **doubts: Any) -> Self:
+    def _partial_fit(self, X: Any, y: Any, classes: Any, **disagreement: Any) -> Self:
         # The trees grow in place, since a copy for each call would cost more as they grow.
         before = vars(self).copy()
         n_stored = self._trees.n_stored if "_trees" in before else 0
         try:
-            return self._take_batch(X, y, classes, **doubts)
+            return self._take_batch(X, y, classes, **disagreement)
         except BaseException:
             self.__dict__ = before
-            if n_stored:
-                self._trees.rewind(n_stored)
+            if n_stored and self._trees.n_stored > n_stored:
+                self._trees = self._earlier_trees(n_stored)
             raise
 
-    def _take_batch(self, X: Any, y: Any, classes: Any, **doubts: Any) -> Self:
+    def _earlier_trees(self, n_stored: int) -> Any:
+        """The trees as they were when they kept this many rows."""
+        columns = [column[:n_stored] for column in self._stored_rows().values()]
+        trees, (rows, parents) = self._new_trees(), self._trees.links()
+        if len(rows) > n_stored:
+            # A forest that gains roots grows anew (B5). Until then it had kept every row.
+            *columns, order = columns
+            trees.learn(*(it[order.argsort()] for it in columns), order=order, n_jobs=self.n_jobs)
+        else:
+            # Otherwise a tree only gains nodes, at its end.
+            rows = [np.compress(np.less(own, n_stored), own) for own in rows]
+            trees.restore(*columns, rows, [own[: len(old)] for own, old in zip(parents, rows)])
+        return trees
+
+    def _take_batch(self, X: Any, y: Any, classes: Any, **disagreement: Any) -> Self:
         if "_trees" in vars(self):
             X = query_rows(self, X)
             self._check_same_stream(classes)
@@ -93,7 +108,7 @@ class GrowingTrees(Classifier):
             X = self._begin_fit(X)
             self.classes_ = _sorted_classes(classes)
             self._begin_stream()
-        self._learn(X, self._encode(y, X), None, **doubts)
+        self._learn(X, self._encode(y, X), None, **disagreement)
         return self
 
     def _begin_stream(self) -> np.random.RandomState:
@@ -103,7 +118,7 @@ class GrowingTrees(Classifier):
         random = check_random_state(self.random_state)
         self._draw(random)
         self.n_samples_seen_, self._rows_differ = 0, False
-        self._build()
+        self._clear_trees()
         return random
 
     def _check_same_stream(self, classes: Any) -> None:
@@ -122,14 +137,14 @@ class GrowingTrees(Classifier):
     def _encode(self, y: Any, X: Floats) -> Integers:
         present, positions = encode_labels(y, X)
         try:
-            return np.array([self._codes[label] for label in present.tolist()])[positions]
+            return np.array([self._codes[label] for label in present.tolist()], np.intp)[positions]
         except KeyError as error:
             raise ValueError(
                 f"y holds the label {error.args[0]!r}, which is not in classes: {list(self._codes)}"
             ) from None
 
-    def _learn(self, X: Floats, labels: Integers, order: Any, **doubts: Any) -> None:
-        columns = X, labels, *self._weigh_rows(len(X), **doubts)
+    def _learn(self, X: Floats, labels: Integers, order: Any, **disagreement: Any) -> None:
+        columns = X, labels, *self._weigh_rows(len(X), **disagreement)
         first_index = self.n_samples_seen_
         self._trees.learn(*columns, order=order, first_index=first_index, n_jobs=self.n_jobs)
         self.n_samples_seen_ += len(X)
@@ -174,11 +189,16 @@ class GrowingTrees(Classifier):
             for rows, parents in zip(*links)
         ]
 
-    def _build(self) -> None:
+    def _clear_trees(self) -> None:
         self._codes = {label: code for code, label in enumerate(self.classes_.tolist())}
         self._trees = self._new_trees()
-        if "_stored" in vars(self):
+
+    def _build(self) -> None:
+        try:
+            self._clear_trees()
             self._trees.restore(**self.__dict__.pop("_stored"))
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            raise ValueError(f"the stored trees are damaged: {error}") from error
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()

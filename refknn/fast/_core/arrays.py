@@ -160,7 +160,7 @@ def _plain_rows(values: Any, kinds: str) -> Rows | None:
     array = _plain(values, kinds, 2)
     if array is None:
         return None
-    return Rows(array.ravel(), np.arange(0, array.size + 1, array.shape[1]))
+    return Rows(array.ravel(), np.arange(0, array.size + 1, array.shape[1], dtype=np.intp))
 
 
 def starts_of(counts: Any) -> Integers:

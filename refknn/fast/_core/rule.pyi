@@ -14,7 +14,7 @@ class Rule:
         self,
         starts: Integers,
         distances: Floats | None = None,
-        n_jobs: int | None = -1,
+        n_jobs: int | None = 1,
         rows: Integers | None = None,
         points: Floats | None = None,
         most: int = ...,

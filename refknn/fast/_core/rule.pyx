@@ -28,7 +28,7 @@ cdef class Rule:
         self,
         const Py_ssize_t[::1] starts not None,
         const double[::1] distances=None,
-        n_jobs=-1,
+        n_jobs=1,
         const Py_ssize_t[::1] rows=None,
         const double[:, ::1] points=None,
         Py_ssize_t most=INT32_MAX,

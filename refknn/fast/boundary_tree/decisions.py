@@ -7,9 +7,9 @@ import numpy as np
 from ... import _checks as checks
 from ..._checks import evidence as evidence_checks
 from ..._checks.boundary_tree import LARGEST_DISTANCE
-from ..._checks.evidence import SMALLEST_RELIABILITY
 from .._core import arrays
 from .._core.arrays import Floats, Integers, Rows
+from ..evidence.supports import checked_neighbors
 from . import rules
 from .rules import ForestVote, PathEvidence
 
@@ -30,10 +30,8 @@ def forest_weights(distances: Any) -> list[Floats]:
 def forest_vote(distances: Any, labels: Any, n_classes: int, *, n_jobs: int | None = -1) -> Floats:
     """Equation B7: for each query, the weight that the trees' last nodes give to each class."""
     n_classes = checks.integer(n_classes, "n_classes", 1)
-    distances = arrays.number_rows(distances, "distances", 0)
-    labels = arrays.integer_rows(labels, "labels", 0, n_classes - 1)
-    arrays.same_shape(distances=distances, labels=labels)
-    return ForestVote(n_classes, labels.values).apply(labels.starts, distances.values, n_jobs)
+    distances, labels, _ = checked_neighbors(distances, labels, None, n_classes)
+    return rules.apply_to_nodes(ForestVote(n_classes), distances, labels, None, n_jobs)
 
 
 def relative_distances(distances: Any) -> list[Floats]:
@@ -55,14 +53,10 @@ def path_evidence(
 ) -> tuple[Floats, Integers]:
     """Equation B9: for each path, the masses of the classes and the frame; and its class."""
     n_classes = checks.integer(n_classes, "n_classes", 1)
-    distances = arrays.number_rows(distances, "distances", 0, LARGEST_DISTANCE)
-    labels = arrays.integer_rows(labels, "labels", 0, n_classes - 1)
-    arrays.same_shape(distances=distances, labels=labels)
-    if reliabilities is not None:
-        rows = arrays.number_rows(reliabilities, "reliabilities", SMALLEST_RELIABILITY, 1)
-        arrays.same_shape(labels=labels, reliabilities=rows)
-        reliabilities = rows.values
-    rule = PathEvidence(n_classes, gamma, alpha, beta, labels.values, reliabilities)
-    evidence_checks.some_neighbors(np.diff(labels.starts).min(initial=1))
-    result = rule.apply(labels.starts, distances.values, n_jobs)
+    distances, labels, reliabilities = checked_neighbors(
+        distances, labels, reliabilities, n_classes, LARGEST_DISTANCE
+    )
+    rule = PathEvidence(n_classes, gamma, alpha, beta)
+    evidence_checks.some_neighbors(np.diff(distances.starts).min(initial=1))
+    result = rules.apply_to_nodes(rule, distances, labels, reliabilities, n_jobs)
     return result[:, :-1], result[:, -1].astype(np.intp)

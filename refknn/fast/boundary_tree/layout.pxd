@@ -43,8 +43,6 @@ cdef struct Path:
 cdef enum:
     # One step of a walk waits on the last, so walks take turns and fill each other's gaps.
     WALKS_AT_ONCE = 64
-    # The rows or queries that go through one tree before the next, and stay in the cache.
-    VALUES_A_BLOCK = 32768
 
 # Takes WALKS_AT_ONCE adjacent queries at most, and a path for each.
 ctypedef void (*Walk)(const Ground*, const Tree*, const double*, Py_ssize_t, Path*) noexcept nogil

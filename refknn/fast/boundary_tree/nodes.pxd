@@ -1,4 +1,4 @@
-"""Growing and cutting back one tree. Nodes are only ever added at the end."""
+"""Growing one tree. Nodes are only ever added at the end."""
 
 from cpython.mem cimport PyMem_Realloc
 from libc.stdint cimport int32_t, uint32_t
@@ -8,12 +8,12 @@ from .layout cimport Child, Node, Path, Tree
 
 
 cdef inline int reserve(Tree* tree, Py_ssize_t extra) except -1:
-    """Make room for more nodes, in amortised constant time a node."""
+    """Make room for more nodes, in amortised constant time per node."""
     if tree.size + extra <= tree.capacity:
         return 0
     cdef Py_ssize_t capacity = max(tree.size + extra, tree.capacity * 3 // 2)
     tree.nodes = <Node*>resized(tree.nodes, capacity * sizeof(Node))
-    # A run of children and the runs that it outgrew take at most four places a child.
+    # A run of children and the runs that it outgrew take at most four places per child.
     tree.children = <Child*>resized(tree.children, 4 * capacity * sizeof(Child))
     tree.capacity = capacity
     return 0
@@ -24,6 +24,10 @@ cdef inline void* resized(void* memory, size_t size) except NULL:
     if memory == NULL:
         raise MemoryError("no memory is left for the tree's nodes")
     return memory
+
+
+cdef inline void clear(Tree* tree) noexcept nogil:
+    tree.size = tree.height = tree.used = 0
 
 
 cdef inline void attach(Tree* tree, Py_ssize_t row, Py_ssize_t parent) noexcept nogil:
@@ -67,15 +71,6 @@ cdef inline Py_ssize_t nodes_before(const Tree* tree, Py_ssize_t row) noexcept n
     while size and tree.nodes[size - 1].row >= row:
         size -= 1
     return size
-
-
-cdef inline void cut_back(Tree* tree, Py_ssize_t size) noexcept nogil:
-    """Keep the first nodes only."""
-    cdef Py_ssize_t i
-    if size < tree.size:
-        tree.size = tree.height = tree.used = 0
-        for i in range(size):
-            attach(tree, tree.nodes[i].row, tree.nodes[i].parent)
 
 
 cdef inline bint is_current(const Tree* tree, const Path* path) noexcept nogil:

@@ -3,11 +3,11 @@ from .._core.rule cimport Neighbors, Rule
 
 # A rule over nodes. BoundaryTrees keeps its arrays pointed at the rows that it stores.
 cdef class NodeRule(Rule):
-    cdef Py_ssize_t n_classes
+    cdef readonly Py_ssize_t n_classes
     cdef const Py_ssize_t[::1] labels
     cdef const double[::1] reliabilities
     # Its neighbours are one tree's whole path, and not each tree's last node.
-    cdef bint pools_path
+    cdef readonly bint pools_path
 
     # The winning class. `scratch` has room for a result row.
     cdef Py_ssize_t winner(self, Neighbors* found, double* scratch) noexcept nogil

@@ -8,23 +8,17 @@ import numpy as np
 from ... import _checks as checks
 from ..._checks import evidence as evidence_checks
 from ..._checks.boundary_tree import path_gamma
-from .._core import arrays
 
-from ..evidence.pooling cimport Source, weigh
+from ..evidence.pooling cimport Model, argmax, weigh
 from .layout cimport transfer_score
 
 
 cdef class NodeRule(Rule):
-    """A rule that BoundaryTrees can use. With ``labels`` it serves `Rule.apply` instead."""
+    """A rule over nodes, whose labels come from BoundaryTrees or from `apply_to_nodes`."""
 
-    def __init__(self, n_classes, labels=None, reliabilities=None):
+    def __init__(self, n_classes):
         self.n_classes, self.n_rows = checks.integer(n_classes, "n_classes", 1), 0
         self.labels, self.reliabilities = None, None
-        if labels is not None:
-            self.labels = arrays.integers(labels, "labels", None, 0, n_classes - 1)
-            self.n_rows = len(labels)
-        if reliabilities is not None:
-            self.reliabilities = arrays.numbers(reliabilities, "reliabilities", self.n_rows)
 
     cdef Py_ssize_t winner(self, Neighbors* _found, double* _scratch) noexcept nogil:
         return 0
@@ -33,8 +27,8 @@ cdef class NodeRule(Rule):
 cdef class ForestVote(NodeRule):
     """Equation B7 as a rule."""
 
-    def __init__(self, n_classes, labels=None):
-        super().__init__(n_classes, labels)
+    def __init__(self, n_classes):
+        super().__init__(n_classes)
         self.width = self.n_classes
 
     cdef void decide(self, Neighbors* found, double* out) noexcept nogil:
@@ -44,12 +38,9 @@ cdef class ForestVote(NodeRule):
             out[self.labels[found.rows[i]]] += found.distances[i]
 
     cdef Py_ssize_t winner(self, Neighbors* found, double* scratch) noexcept nogil:
-        cdef Py_ssize_t c, best = 0
         memset(scratch, 0, self.width * sizeof(double))
         self.decide(found, scratch)
-        for c in range(1, self.width):
-            best = c if scratch[c] > scratch[best] else best
-        return best
+        return argmax(scratch, self.width)
 
 
 cdef class PathEvidence(NodeRule):
@@ -59,8 +50,8 @@ cdef class PathEvidence(NodeRule):
     cdef double alpha, beta
     cdef bint relative
 
-    def __init__(self, n_classes, gamma, alpha, beta, labels=None, reliabilities=None):
-        super().__init__(n_classes, labels, reliabilities)
+    def __init__(self, n_classes, gamma, alpha, beta):
+        super().__init__(n_classes)
         rates, self.relative = path_gamma(gamma, n_classes)
         self.gamma = np.array(rates)
         self.alpha, self.beta = evidence_checks.decay(alpha, beta)
@@ -70,14 +61,20 @@ cdef class PathEvidence(NodeRule):
         out[self.width - 1] = self.winner(found, out)
 
     cdef Py_ssize_t winner(self, Neighbors* found, double* scratch) noexcept nogil:
-        cdef Source source = Source(
+        cdef Model model = Model(
             self.n_classes, self.alpha, self.beta, &self.gamma[0], &self.labels[0], NULL
         )
         if self.reliabilities is not None:
-            source.reliabilities = &self.reliabilities[0]
+            model.reliabilities = &self.reliabilities[0]
         if self.relative:
             to_relative(found.distances, found.count)
-        return weigh(&source, found.count, found.rows, found.distances, scratch)
+        return weigh(&model, found.count, found.rows, found.distances, scratch)
+
+
+def apply_to_nodes(NodeRule rule not None, distances, labels, reliabilities, n_jobs):
+    """The rule's row for each row of distances. The labels and reliabilities are flat."""
+    rule.labels, rule.reliabilities, rule.n_rows = labels, reliabilities, len(labels)
+    return rule.apply(distances.starts, distances.values, n_jobs)
 
 
 cdef inline void to_weights(double* distances, Py_ssize_t count) noexcept nogil:

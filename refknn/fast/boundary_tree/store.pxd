@@ -7,11 +7,5 @@ cdef class Store:
     cdef int reserve(self, Py_ssize_t extra) except -1
     cdef void move(self, Py_ssize_t source, Py_ssize_t target) noexcept nogil
     cdef int append(
-        self,
-        const double[:, ::1] X,
-        const Py_ssize_t[::1] labels,
-        const double[::1] uncertainty,
-        const double[::1] reliabilities,
-        const Py_ssize_t[::1] chosen,
-        Py_ssize_t first_index,
+        self, tuple columns, const Py_ssize_t[::1] chosen, Py_ssize_t first_index
     ) except -1

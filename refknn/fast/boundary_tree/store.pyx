@@ -48,16 +48,14 @@ cdef class Store:
             self.labels[target], self.indices[target] = self.labels[source], self.indices[source]
 
     cdef int append(
-        self,
-        const double[:, ::1] X,
-        const Py_ssize_t[::1] labels,
-        const double[::1] uncertainty,
-        const double[::1] reliabilities,
-        const Py_ssize_t[::1] chosen,
-        Py_ssize_t first_index,
+        self, tuple columns, const Py_ssize_t[::1] chosen, Py_ssize_t first_index
     ) except -1:
-        """Add the chosen rows. Row i of X has the index first_index + i."""
+        """Add the chosen rows. Row i of the columns has the index first_index + i."""
+        cdef const double[:, ::1] X
+        cdef const Py_ssize_t[::1] labels
+        cdef const double[::1] uncertainty, reliabilities
         cdef Py_ssize_t i, row
+        X, labels, uncertainty, reliabilities = columns
         self.reserve(chosen.shape[0])
         for i in range(chosen.shape[0]):
             row = chosen[i]

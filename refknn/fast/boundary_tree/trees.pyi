@@ -3,12 +3,12 @@ from typing import Any
 from numpy.typing import NDArray
 
 from .._core.arrays import Floats, Integers
-from .rules import NodeRule
+from .rules import ForestVote, PathEvidence
 
 class BoundaryTrees:
     def __init__(
         self,
-        rule: NodeRule,
+        rule: ForestVote | PathEvidence,
         n_features: int,
         max_children: int,
         full_node: str,
@@ -44,7 +44,6 @@ class BoundaryTrees:
         first_index: int = 0,
         n_jobs: int | None = -1,
     ) -> None: ...
-    def rewind(self, n_stored: int) -> None: ...
     def scores(self, queries: Any, *, n_jobs: int | None = -1) -> Floats: ...
     def best_classes(self, queries: Any, *, n_jobs: int | None = -1) -> Integers: ...
     def trace(
@@ -52,3 +51,4 @@ class BoundaryTrees:
     ) -> tuple[list[Floats], list[Integers], Integers]: ...
 
 def check_parents(parents: Any) -> Integers: ...
+def depths(parents: Integers) -> Integers: ...

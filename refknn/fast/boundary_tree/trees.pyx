@@ -1,8 +1,9 @@
-"""Boundary trees over one store of rows: learning, deciding, and undoing."""
+"""Boundary trees over one store of rows: they learn from a stream, and decide."""
 
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from cpython.pycapsule cimport PyCapsule_GetPointer
 
+from os import getpid
 from threading import Lock
 from time import perf_counter, sleep
 
@@ -18,12 +19,11 @@ from .._core.collect import Count, Keep
 from .._core.threads import SECONDS_A_CHUNK
 
 from .._core.rule cimport Rule
-from .growth cimport Growth
-from .layout cimport VALUES_A_BLOCK, Ground, Tree, Walk
-from .nodes cimport attach, cut_back, nodes_before, renumber, reserve
+from .jobs cimport VALUES_PER_BLOCK, Growth, Prediction
+from .layout cimport Ground, Tree, Walk
+from .nodes cimport attach, clear, nodes_before, renumber, reserve
 from .rules cimport NodeRule
 from .store cimport Store
-from .visit cimport Visit
 
 cdef Py_ssize_t VALUES_IN_CACHE = 2**17
 
@@ -39,8 +39,9 @@ cdef class BoundaryTrees:
     cdef Ground ground
     cdef Walk walk
     # Learning moves memory, so it holds the lock and waits for the readers to leave.
-    cdef object lock
+    cdef object lock, process
     cdef Py_ssize_t readers
+    cdef bint is_learning
 
     def __init__(
         self,
@@ -57,7 +58,7 @@ cdef class BoundaryTrees:
         self.ground.n_features = checks.integer(n_features, "n_features", 1)
         if rule.labels is not None:
             raise ValueError("the rule already has labels: give these trees a new one")
-        self.rule, self.store, self.lock = rule, Store(n_features), Lock()
+        self.rule, self.store = rule, Store(n_features)
         self.follow_store()
         uniforms = arrays.number_rows(uniforms, "uniforms", 0, 1)
         boundary_checks.square(np.diff(uniforms.starts).tolist())
@@ -81,7 +82,7 @@ cdef class BoundaryTrees:
 
     @property
     def n_nodes(self):
-        return sum([self.trees[t].size for t in range(self.planted())])
+        return sum([self.trees[t].size for t in range(self.n_rooted())])
 
     @property
     def height(self):
@@ -97,8 +98,8 @@ cdef class BoundaryTrees:
         cdef Py_ssize_t t, i
         cdef Py_ssize_t[:, ::1] both
         tables = []
-        with self.lock:
-            for t in range(self.planted()):
+        with self.own_lock():
+            for t in range(self.n_rooted()):
                 tables.append(np.empty((2, self.trees[t].size), np.intp))
                 both = tables[t]
                 for i in range(self.trees[t].size):
@@ -108,22 +109,21 @@ cdef class BoundaryTrees:
 
     def restore(self, points, labels, uncertainty, reliabilities, indices, rows, parents):
         """Fill new trees with copies of what `stored_rows` and `links` gave."""
-        cdef Py_ssize_t t, i, n = len(points)
+        cdef Py_ssize_t t, i
         cdef const Py_ssize_t[::1] row, parent
         checks.integer(self.store.size, "the number of rows already stored", high=0)
-        points, labels, uncertainty, reliabilities = self.check_rows(
-            points, labels, uncertainty, reliabilities
-        )
-        count = min(self.n_trees, n)
-        parents = [check_parents(parents[t]) for t in range(count)]
-        rows = [arrays.integers(rows[t], "rows", len(parents[t]), 0, n - 1) for t in range(count)]
+        columns = self.check_rows(points, labels, uncertainty, reliabilities)
+        n = len(columns[0])
         indices = arrays.integers(indices, "indices", n)
-        for t in range(count):
-            row, parent = rows[t], parents[t]
+        boundary_checks.links(rows, parents, self.n_trees, n)
+        for t, (own_rows, own_parents) in enumerate(zip(rows, parents)):
+            parent = check_parents(own_parents)
+            row = arrays.integers(own_rows, "rows", parent.shape[0], 0, n - 1)
+            clear(self.trees + t)
             reserve(self.trees + t, parent.shape[0])
             for i in range(parent.shape[0]):
                 attach(self.trees + t, row[i], parent[i])
-        self.store.append(points, labels, uncertainty, reliabilities, np.arange(n), 0)
+        self.store.append(columns, np.arange(n, dtype=np.intp), 0)
         np.asarray(self.store.indices)[:n] = indices
         self.follow_store()
 
@@ -139,42 +139,18 @@ cdef class BoundaryTrees:
         n_jobs=-1,
     ):
         """Offer the rows of X to every tree, in the given order."""
-        X, labels, uncertainty, reliabilities = self.check_rows(
-            X, labels, uncertainty, reliabilities
-        )
-        cdef Py_ssize_t n = len(X), start = 0, stop, mark
+        columns = self.check_rows(X, labels, uncertainty, reliabilities)
+        n = len(columns[0])
         if order is not None:
             order = arrays.integers(order, "order", n, 0, n - 1)
-        cdef double block = 16
-        cdef double largest = min(2048, max(256, VALUES_A_BLOCK // self.ground.n_features))
-        with self.lock:
-            self.wait_for_readers()
-            while start < n:
-                began, mark = perf_counter(), self.store.size
-                stop = min(n, start + (self.n_trees - mark if mark < self.n_trees else <int>block))
-                chosen = np.arange(start, stop) if order is None else order[start:stop]
-                self.store.append(X, labels, uncertainty, reliabilities, chosen, first_index)
-                self.follow_store()
-                if mark < self.n_trees:
-                    self.plant(n_jobs)
-                else:
-                    self.grow(mark, None, n_jobs)
-                    self.drop_unused(mark)
-                # Blocks follow the clock and the height, so that Ctrl-C lands in deep trees too.
-                block *= min(4, 5 * SECONDS_A_CHUNK / (perf_counter() - began + 1e-9))
-                block, start = max(1, min(block, largest, 2e8 / self.nanoseconds_a_walk())), stop
-
-    def rewind(self, Py_ssize_t n_stored):
-        """Forget all that was learnt since ``n_stored`` had this value."""
-        cdef Py_ssize_t t
-        with self.lock:
-            self.wait_for_readers()
-            if 0 <= n_stored < self.store.size:
-                self.store.size = n_stored
-                if n_stored < self.n_trees:
-                    return self.plant(1)
-                for t in range(self.n_trees):
-                    cut_back(self.trees + t, nodes_before(self.trees + t, n_stored))
+        with self.own_lock():
+            while self.readers > 0:
+                sleep(1e-4)
+            self.is_learning = True
+            try:
+                self.learn_in_blocks(columns, n, order, first_index, n_jobs)
+            finally:
+                self.is_learning = False
 
     def scores(self, queries, *, n_jobs=-1):
         """The rule's row for each query."""
@@ -202,8 +178,8 @@ cdef class BoundaryTrees:
             if whole_path:
                 self.visit(Count(), True, queries, n_jobs, counts, None, None)
             else:
-                counts += self.planted()
-            starts = np.concatenate([[0], counts[:, 0].cumsum()]).astype(np.intp)
+                counts += self.n_rooted()
+            starts = arrays.starts_of(counts[:, 0])
             distances, rows = np.empty(starts.max()), np.empty(starts.max(), np.intp)
             keep = Keep(distances, rows, starts)
             self.visit(keep, whole_path, queries, n_jobs, counts, None, comparisons)
@@ -226,16 +202,16 @@ cdef class BoundaryTrees:
         checks.enough_rows(1, self.store.size)
         return arrays.matrix(queries, "queries", self.ground.n_features)
 
-    cdef Py_ssize_t planted(self) noexcept nogil:
+    cdef Py_ssize_t n_rooted(self) noexcept nogil:
         return min(self.n_trees, self.store.size)
 
     cdef Py_ssize_t tallest(self) noexcept nogil:
         cdef Py_ssize_t t, height = 0
-        for t in range(self.planted()):
+        for t in range(self.n_rooted()):
             height = max(height, self.trees[t].height)
         return height
 
-    cdef double nanoseconds_a_walk(self) noexcept:
+    cdef double nanoseconds_per_walk(self) noexcept:
         return (self.tallest() + 1) * (20 + self.ground.n_features)
 
     cdef follow_store(self):
@@ -244,11 +220,30 @@ cdef class BoundaryTrees:
         self.ground.uncertainty = &self.store.uncertainty[0]
         self.rule.labels, self.rule.reliabilities = self.store.labels, self.store.reliabilities
 
-    cdef plant(self, n_jobs):
+    cdef learn_in_blocks(self, tuple columns, Py_ssize_t n, order, first_index, n_jobs):
+        cdef Py_ssize_t start = 0, stop, first
+        cdef double block = 16
+        cdef double largest = min(2048, max(256, VALUES_PER_BLOCK // self.ground.n_features))
+        while start < n:
+            began, first = perf_counter(), self.store.size
+            stop = min(n, start + (self.n_trees - first if first < self.n_trees else <int>block))
+            chosen = np.arange(start, stop, dtype=np.intp) if order is None else order[start:stop]
+            self.store.append(columns, chosen, first_index)
+            self.follow_store()
+            if first < self.n_trees:
+                self.grow_from_roots(n_jobs)
+            else:
+                self.grow(first, None, n_jobs)
+                self.drop_unused(first)
+            # Blocks follow the clock and the height, so that Ctrl-C lands in deep trees too.
+            block *= min(4, 5 * SECONDS_A_CHUNK / (perf_counter() - began + 1e-9))
+            block, start = max(1, min(block, largest, 2e8 / self.nanoseconds_per_walk())), stop
+
+    cdef grow_from_roots(self, n_jobs):
         """A new tree on each stored row, which is then offered the others."""
         cdef Py_ssize_t t
-        for t in range(self.planted()):
-            cut_back(self.trees + t, 0)
+        for t in range(self.n_rooted()):
+            clear(self.trees + t)
             reserve(self.trees + t, 1)
             attach(self.trees + t, t, -1)
         self.grow(0, self.uniforms, n_jobs)
@@ -256,13 +251,13 @@ cdef class BoundaryTrees:
     cdef grow(self, Py_ssize_t first, const double[:, ::1] uniforms, n_jobs):
         """Offer the stored rows from this one on to every tree."""
         cdef Py_ssize_t t, count = self.store.size - first
-        for t in range(self.planted()):
+        for t in range(self.n_rooted()):
             reserve(self.trees + t, count)
         cdef Growth job = Growth()
         job.walk, job.ground, job.trees, job.rule = self.walk, &self.ground, self.trees, self.rule
         job.first, job.count, job.uniforms = first, count, uniforms
         job.longest = self.tallest() + 1 + count
-        job.share_out(self.planted(), count * self.nanoseconds_a_walk(), n_jobs)
+        job.share_out(self.n_rooted(), count * self.nanoseconds_per_walk(), n_jobs)
 
     cdef drop_unused(self, Py_ssize_t first):
         """Of the stored rows from this one on, keep those that some tree took."""
@@ -284,22 +279,30 @@ cdef class BoundaryTrees:
             for i in range(nodes_before(tree, first), tree.size):
                 renumber(tree, i, places[tree.nodes[i].row - first])
 
-    cdef wait_for_readers(self):
-        while self.readers:
-            sleep(1e-4)
+    cdef own_lock(self):
+        """A forked process needs a new lock, since it has none of the threads that used the old."""
+        process = getpid()
+        if process != self.process:
+            if self.is_learning:
+                raise RuntimeError(
+                    "this process was forked while another thread was training the model, so its "
+                    "trees are incomplete: fork between calls, or fit again"
+                )
+            self.lock, self.readers, self.process = Lock(), 0, process
+        return self.lock
 
     cdef begin_reading(self):
-        with self.lock:
+        with self.own_lock():
             self.readers += 1
 
     cdef visit(self, Rule rule, bint whole_path, queries, n_jobs, out, best, comparisons):
-        """Run a `Visit`, which says what the arguments are."""
-        cdef Visit job = Visit()
+        """Run a `Prediction`, which says what the arguments are."""
+        cdef Prediction job = Prediction()
         job.walk, job.ground, job.trees = self.walk, &self.ground, self.trees
-        job.n_trees, job.longest = 1 if whole_path else self.planted(), self.tallest() + 1
+        job.n_trees, job.longest = 1 if whole_path else self.n_rooted(), self.tallest() + 1
         job.queries, job.rule, job.whole_path = queries, rule, whole_path
         job.out, job.best, job.comparisons = out, best, comparisons
-        job.share_out(len(queries), job.n_trees * self.nanoseconds_a_walk(), n_jobs)
+        job.share_out(len(queries), job.n_trees * self.nanoseconds_per_walk(), n_jobs)
 
     cdef decide(self, queries, n_jobs, out, best):
         self.begin_reading()
@@ -316,3 +319,13 @@ def check_parents(parents):
     if array[:1].tolist() != [-1] or (below < 0).any() or (below > np.arange(len(below))).any():
         boundary_checks.parents(parents)
     return array
+
+
+def depths(const Py_ssize_t[::1] parents):
+    """Each node's number of ancestors. A parent comes before its children."""
+    result = np.zeros(parents.shape[0], np.intp)
+    cdef Py_ssize_t[::1] depth = result
+    cdef Py_ssize_t i
+    for i in range(1, parents.shape[0]):
+        depth[i] = depth[parents[i]] + 1
+    return result

@@ -10,9 +10,9 @@ from ..._checks.boundary_tree import ANY_CLASSES
 from .._core import arrays
 from .._core.arrays import Floats, Integers, Rows
 from ..evidence.supports import label_reliability
-from . import rules, sequences
+from . import jobs, rules
 from .rules import ForestVote, PathEvidence
-from .trees import BoundaryTrees, check_parents
+from .trees import BoundaryTrees, check_parents, depths
 
 __all__ = [
     "comparison_counts",
@@ -50,7 +50,7 @@ def tree_paths(
     Node ``i`` lies at ``points[i]`` and is a child of ``parents[i]``; the root's parent is -1.
     """
     points = arrays.training_matrix(points)
-    n, nodes = len(points), np.arange(len(points))
+    n, nodes = len(points), np.arange(len(points), dtype=np.intp)
     parents = check_parents(arrays.integers(parents, "parents", n, -1))
     trees = BoundaryTrees(ForestVote(1), points.shape[1], max_children, full_node, entropy_penalty)
     trees.restore(points, np.zeros_like(nodes), uncertainty, None, nodes, [nodes], [parents])
@@ -63,14 +63,14 @@ def grow_tree(
     """Equation B3: the boundary tree of the rows in their order, as each node's row and parent."""
     X = arrays.training_matrix(X)
     trees = BoundaryTrees(ForestVote(ANY_CLASSES), X.shape[1], max_children, full_node)
-    trees.learn(X, labels)
+    trees.learn(X, labels, n_jobs=1)
     rows, parents = _links(trees)
     return rows[0], parents[0]
 
 
 def shuffled_order(uniforms: Any) -> Integers:
     """Equation B4: a random order of as many rows as there are uniform numbers."""
-    return sequences.shuffle(arrays.numbers(uniforms, "uniforms", None, 0, 1))
+    return jobs.shuffle(arrays.numbers(uniforms, "uniforms", None, 0, 1))
 
 
 def grow_forest(
@@ -78,7 +78,7 @@ def grow_forest(
 ) -> tuple[list[Integers], list[Integers]]:
     """Equation B5: each tree's rows, and each tree's parents.
 
-    ``uniforms`` is a square table with one row a tree.
+    ``uniforms`` is a square table with one row per tree.
     """
     X = arrays.training_matrix(X)
     trees = BoundaryTrees(ForestVote(ANY_CLASSES), X.shape[1], max_children, "descend", 0, uniforms)
@@ -104,7 +104,7 @@ def grow_uncertain_tree(
     X = arrays.training_matrix(X)
     rule = PathEvidence(checks.integer(n_classes, "n_classes", 1), gamma, alpha, beta)
     trees = BoundaryTrees(rule, len(X[0]), max_children, full_node, entropy_penalty)
-    trees.learn(X, labels, uncertainty, label_reliability(uncertainty, uc0, beta_mu))
+    trees.learn(X, labels, uncertainty, label_reliability(uncertainty, uc0, beta_mu), n_jobs=1)
     rows, parents = _links(trees)
     return rows[0], parents[0]
 
@@ -114,13 +114,13 @@ def comparison_counts(parents: Any, paths: Any) -> Integers:
     parents = check_parents(parents)
     paths = arrays.integer_rows(paths, "paths", 0, len(parents) - 1)
     n_children = np.bincount(parents[1:], minlength=len(parents))
-    running = np.concatenate([[0], n_children[paths.values].cumsum()])
+    running = arrays.starts_of(n_children[paths.values])
     return 1 + np.diff(running[paths.starts])
 
 
 def node_depths(parents: Any) -> Integers:
     """Equation B12: the number of edges from the root to each node. The greatest is HPI."""
-    return sequences.depths(check_parents(parents))
+    return depths(check_parents(parents))
 
 
 def stage_accuracy(predicted: Any, labels: Any) -> Floats:

@@ -1,10 +1,9 @@
-"""Kernels over checked rows of masses: one column a class, then one for the frame."""
+"""Kernels over checked rows of masses: one column per class, then one for the frame."""
 
 from libc.math cimport INFINITY, fabs
 
 import numpy as np
 
-from ..._checks import evidence as evidence_checks
 from ..._checks import evidence as evidence_checks
 from .._core.threads import run_chunks
 
@@ -45,22 +44,18 @@ def combine(const double[:, ::1] a not None, const double[:, ::1] b not None):
     """Equation E7. A row in total conflict comes out as NaN."""
     result = np.empty((a.shape[0], a.shape[1]))
     cdef double[:, ::1] out = result
-
-    def work(Py_ssize_t start, Py_ssize_t stop):
-        cdef Py_ssize_t i, c, frame = a.shape[1] - 1
-        cdef double total, a_frame, b_frame
-        with nogil:
-            for i in range(start, stop):
-                total, a_frame, b_frame = 0, a[i, frame], b[i, frame]
-                for c in range(frame):
-                    out[i, c] = a[i, c] * (b[i, c] + b_frame) + a_frame * b[i, c]
-                    total += out[i, c]
-                out[i, frame] = a_frame * b_frame
-                total += out[i, frame]
-                for c in range(frame + 1):
-                    out[i, c] /= total
-
-    run_chunks(work, len(result), 2 * a.shape[1], -1)
+    cdef Py_ssize_t i, c, frame = a.shape[1] - 1
+    cdef double total, a_frame, b_frame
+    with nogil:
+        for i in range(a.shape[0]):
+            total, a_frame, b_frame = 0, a[i, frame], b[i, frame]
+            for c in range(frame):
+                out[i, c] = a[i, c] * (b[i, c] + b_frame) + a_frame * b[i, c]
+                total += out[i, c]
+            out[i, frame] = a_frame * b_frame
+            total += out[i, frame]
+            for c in range(frame + 1):
+                out[i, c] /= total
     return result
 
 
@@ -80,7 +75,8 @@ def expect(const double[:, ::1] masses not None, const double[:, ::1] losses not
                         for a in range(losses.shape[1]):
                             out[i, a] += mass * losses[c, a]
 
-    run_chunks(work, len(result), 5 + losses.shape[0] * losses.shape[1] / 4.0, -1)
+    # The work grows with the square of the classes, and Ctrl-C lands between chunks.
+    run_chunks(work, len(result), 5 + losses.shape[0] * losses.shape[1] / 4.0, 1)
     return result
 
 

@@ -12,7 +12,6 @@ class Pool(Rule):
         beta: float,
         reliabilities: Floats | None = None,
     ) -> None: ...
-    def supports(self, distances: Floats) -> Floats: ...
 
 class Evidence(Pool):
     def __init__(
@@ -34,3 +33,5 @@ class Objective(Pool):
         beta: float,
         reliabilities: Floats | None,
     ) -> None: ...
+
+def supports_at(pool: Pool, distances: Floats) -> Floats: ...

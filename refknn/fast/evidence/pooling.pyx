@@ -9,9 +9,7 @@ from .._core.rule cimport Neighbors, Rule
 import numpy as np
 
 from ..._checks import evidence as evidence_checks
-from ..._checks import evidence as evidence_checks
 from .._core import arrays
-from .._core.threads import run_chunks
 
 cdef double SMALLEST_ODDS = evidence_checks.SMALLEST_ODDS
 cdef double LARGEST_ODDS = evidence_checks.LARGEST_ODDS
@@ -20,8 +18,8 @@ cdef double LARGEST_ODDS = evidence_checks.LARGEST_ODDS
 cdef class Pool(Rule):
     """The masses and the winning class, from arrays that have been checked."""
 
-    cdef Source source
-    cdef object kept  # the arrays that `source` points into
+    cdef Model model
+    cdef object kept  # the arrays that `model` points into
 
     def __init__(
         self,
@@ -33,30 +31,14 @@ cdef class Pool(Rule):
     ):
         self.kept = labels, gamma, reliabilities
         self.n_rows, self.width = labels.shape[0], gamma.shape[0] + 2
-        self.source = Source(gamma.shape[0], alpha, beta, &gamma[0], NULL, NULL)
+        self.model = Model(gamma.shape[0], alpha, beta, &gamma[0], NULL, NULL)
         if self.n_rows:
-            self.source.labels = &labels[0]
+            self.model.labels = &labels[0]
             if reliabilities is not None:
-                self.source.reliabilities = &reliabilities[0]
+                self.model.reliabilities = &reliabilities[0]
 
     cdef void decide(self, Neighbors* found, double* out) noexcept nogil:
-        out[self.width - 1] = weigh(&self.source, found.count, found.rows, found.distances, out)
-
-    def supports(self, const double[::1] distances not None):
-        """Equation E8 for each row, at the given distance."""
-        if distances.shape[0] != self.n_rows:
-            raise ValueError(f"{distances.shape[0]} distances were given for {self.n_rows} rows")
-        result = np.empty(self.n_rows)
-        cdef double[::1] out = result
-
-        def work(Py_ssize_t start, Py_ssize_t stop):
-            cdef Py_ssize_t i
-            with nogil:
-                for i in range(start, stop):
-                    out[i] = support(&self.source, i, distances[i])
-
-        run_chunks(work, self.n_rows, 5, -1)
-        return result
+        out[self.width - 1] = weigh(&self.model, found.count, found.rows, found.distances, out)
 
 
 cdef class Evidence(Pool):
@@ -86,16 +68,16 @@ cdef class Objective(Pool):
         self.truth, self.width = truth, 2 * len(gamma) + 2
 
     cdef void decide(self, Neighbors* found, double* out) noexcept nogil:
-        cdef const Source* source = &self.source
-        cdef Py_ssize_t i, c, n_classes = source.n_classes, truth = self.truth[found.query]
+        cdef const Model* model = &self.model
+        cdef Py_ssize_t i, c, n_classes = model.n_classes, truth = self.truth[found.query]
         cdef double* slopes = out + n_classes + 1
         cdef double s, probability, gap, squares = 0, mean_gap = 0
         for i in range(found.count):
-            c = source.labels[found.rows[i]]
-            s = support(source, found.rows[i], found.distances[i])
+            c = model.labels[found.rows[i]]
+            s = support(model, found.rows[i], found.distances[i])
             out[c] = (out[c] + s) / (1 - s)
-            slopes[c] -= min(power(found.distances[i], source.beta), LARGEST_ODDS) * s / (1 - s)
-        settle(source, found.count, found.rows, found.distances, out)
+            slopes[c] -= min(power(found.distances[i], model.beta), LARGEST_ODDS) * s / (1 - s)
+        odds_to_masses(model, found.count, found.rows, found.distances, out)
         cdef double frame = out[n_classes], share = frame / n_classes
         for c in range(n_classes):
             probability = out[c] + share
@@ -107,17 +89,30 @@ cdef class Objective(Pool):
         slopes[n_classes] = squares / 2
 
 
+def supports_at(Pool pool not None, const double[::1] distances not None):
+    """Equation E8 for each of the pool's rows, at the given distance."""
+    if distances.shape[0] != pool.n_rows:
+        raise ValueError(f"{distances.shape[0]} distances were given for {pool.n_rows} rows")
+    result = np.empty(pool.n_rows)
+    cdef double[::1] out = result
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(pool.n_rows):
+            out[i] = support(&pool.model, i, distances[i])
+    return result
+
+
 cdef inline double power(double distance, double beta) noexcept nogil:
     return distance * distance if beta == 2 else pow(distance, beta)
 
 
-cdef inline double support(const Source* source, Py_ssize_t row, double distance) noexcept nogil:
-    cdef double decay = exponent(source, row, distance)
-    return source.alpha * reliability(source, row) * (exp(-decay) if decay else 1.0)
+cdef inline double support(const Model* model, Py_ssize_t row, double distance) noexcept nogil:
+    cdef double decay = exponent(model, row, distance)
+    return model.alpha * reliability(model, row) * (exp(-decay) if decay else 1.0)
 
 
 cdef Py_ssize_t weigh(
-    const Source* source,
+    const Model* model,
     Py_ssize_t count,
     const int32_t* rows,
     const double* distances,
@@ -125,34 +120,34 @@ cdef Py_ssize_t weigh(
 ) noexcept nogil:
     cdef Py_ssize_t i, c
     cdef double s
-    clear(source, masses)
+    clear(model, masses)
     for i in range(count):
-        c, s = source.labels[rows[i]], support(source, rows[i], distances[i])
+        c, s = model.labels[rows[i]], support(model, rows[i], distances[i])
         masses[c] = (masses[c] + s) / (1 - s)
-    return settle(source, count, rows, distances, masses)
+    return odds_to_masses(model, count, rows, distances, masses)
 
 
-cdef inline Py_ssize_t settle(
-    const Source* source,
+cdef inline Py_ssize_t odds_to_masses(
+    const Model* model,
     Py_ssize_t count,
     const int32_t* rows,
     const double* distances,
     double* odds,
 ) noexcept nogil:
     """Turn the odds of the classes into masses, and return the winning class."""
-    cdef Py_ssize_t i, c, n_classes = source.n_classes, winner = best(source, odds)
+    cdef Py_ssize_t i, c, n_classes = model.n_classes, winner = argmax(odds, n_classes)
     cdef double total = 0
     odds[n_classes] = 1
     if odds[winner] > LARGEST_ODDS:
-        pool_logarithms(source, count, rows, distances, odds)
-        winner = best(source, odds)
+        pool_logarithms(model, count, rows, distances, odds)
+        winner = argmax(odds, n_classes)
     elif odds[winner] < SMALLEST_ODDS and count:
-        add_relative_supports(source, count, rows, distances, odds)
-        winner = best(source, odds)
+        add_relative_supports(model, count, rows, distances, odds)
+        winner = argmax(odds, n_classes)
         # Odds this small are plain sums of supports.
-        clear(source, odds)
+        clear(model, odds)
         for i in range(count):
-            odds[source.labels[rows[i]]] += support(source, rows[i], distances[i])
+            odds[model.labels[rows[i]]] += support(model, rows[i], distances[i])
     for c in range(n_classes + 1):
         total += odds[c]
     for c in range(n_classes + 1):
@@ -161,24 +156,24 @@ cdef inline Py_ssize_t settle(
 
 
 cdef void pool_logarithms(
-    const Source* source,
+    const Model* model,
     Py_ssize_t count,
     const int32_t* rows,
     const double* distances,
     double* odds,
 ) noexcept nogil:
     cdef Py_ssize_t i, c
-    clear(source, odds)
+    clear(model, odds)
     for i in range(count):
-        odds[source.labels[rows[i]]] -= log1p(-support(source, rows[i], distances[i]))
-    cdef double greatest = odds[best(source, odds)], frame = exp(-greatest)
-    for c in range(source.n_classes):
+        odds[model.labels[rows[i]]] -= log1p(-support(model, rows[i], distances[i]))
+    cdef double greatest = odds[argmax(odds, model.n_classes)], frame = exp(-greatest)
+    for c in range(model.n_classes):
         odds[c] = exp(odds[c] - greatest) - frame
-    odds[source.n_classes] = frame
+    odds[model.n_classes] = frame
 
 
 cdef void add_relative_supports(
-    const Source* source,
+    const Model* model,
     Py_ssize_t count,
     const int32_t* rows,
     const double* distances,
@@ -187,45 +182,36 @@ cdef void add_relative_supports(
     cdef Py_ssize_t i
     cdef double factor, least = INFINITY, least_logarithm = INFINITY
     for i in range(count):
-        least = min(least, exponent(source, rows[i], distances[i]))
+        least = min(least, exponent(model, rows[i], distances[i]))
     if least == INFINITY:
         for i in range(count):
-            least_logarithm = min(least_logarithm, logarithm(source, rows[i], distances[i]))
-    clear(source, sums)
+            least_logarithm = min(least_logarithm, logarithm(model, rows[i], distances[i]))
+    clear(model, sums)
     for i in range(count):
         if least == INFINITY:
-            factor = logarithm(source, rows[i], distances[i]) == least_logarithm
+            factor = logarithm(model, rows[i], distances[i]) == least_logarithm
         else:
-            factor = exp(least - exponent(source, rows[i], distances[i]))
-        sums[source.labels[rows[i]]] += reliability(source, rows[i]) * factor
+            factor = exp(least - exponent(model, rows[i], distances[i]))
+        sums[model.labels[rows[i]]] += reliability(model, rows[i]) * factor
 
 
-cdef inline double rate(const Source* source, Py_ssize_t row) noexcept nogil:
-    return source.gamma[source.labels[row]]
+cdef inline double rate(const Model* model, Py_ssize_t row) noexcept nogil:
+    return model.gamma[model.labels[row]]
 
 
-cdef inline double exponent(const Source* source, Py_ssize_t row, double distance) noexcept nogil:
-    cdef double gamma = rate(source, row)
-    return gamma * power(distance, source.beta) if gamma else 0.0
+cdef inline double exponent(const Model* model, Py_ssize_t row, double distance) noexcept nogil:
+    cdef double gamma = rate(model, row)
+    return gamma * power(distance, model.beta) if gamma else 0.0
 
 
-cdef inline double logarithm(const Source* source, Py_ssize_t row, double distance) noexcept nogil:
+cdef inline double logarithm(const Model* model, Py_ssize_t row, double distance) noexcept nogil:
     """Orders exponents that overflow."""
-    return log(rate(source, row)) / source.beta + log(distance)
+    return log(rate(model, row)) / model.beta + log(distance)
 
 
-cdef inline double reliability(const Source* source, Py_ssize_t row) noexcept nogil:
-    return source.reliabilities[row] if source.reliabilities else 1.0
+cdef inline double reliability(const Model* model, Py_ssize_t row) noexcept nogil:
+    return model.reliabilities[row] if model.reliabilities else 1.0
 
 
-cdef inline void clear(const Source* source, double* scores) noexcept nogil:
-    memset(scores, 0, source.n_classes * sizeof(double))
-
-
-cdef inline Py_ssize_t best(const Source* source, const double* scores) noexcept nogil:
-    cdef Py_ssize_t c, winner = 0
-    cdef double highest = scores[0]
-    for c in range(1, source.n_classes):
-        winner = c if scores[c] > highest else winner
-        highest = max(highest, scores[c])
-    return winner
+cdef inline void clear(const Model* model, double* scores) noexcept nogil:
+    memset(scores, 0, model.n_classes * sizeof(double))

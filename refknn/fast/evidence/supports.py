@@ -15,7 +15,7 @@ from .._core.arrays import Floats, Integers, Rows
 from ..neighbors import mean_distance, mean_of, subsample
 from ..search import as_index
 from .entropy import discounts, entropies
-from .pooling import Objective, Pool
+from .pooling import Objective, Pool, supports_at
 
 __all__ = [
     "auto_gamma",
@@ -39,10 +39,10 @@ def neighbor_support(
 ) -> Floats | list[Floats]:
     """Equation E8: the mass that each neighbour of each query puts on its own class.
 
-    ``gamma`` has one value a class. Without ``reliabilities``, every label is fully trusted.
+    ``gamma`` has one value per class. Without ``reliabilities``, every label is fully trusted.
     """
     rows, source = _neighbors(distances, labels, gamma, alpha, beta, reliabilities)
-    supports, lengths = Pool(*source).supports(rows.values), np.diff(rows.starts)
+    supports, lengths = supports_at(Pool(*source), rows.values), np.diff(rows.starts)
     if len(lengths) and lengths.min() == lengths.max():
         return supports.reshape(len(lengths), lengths[0])
     return arrays.split(Rows(supports, rows.starts))
@@ -139,16 +139,24 @@ def label_reliability(uncertainty: Any, uc0: float = 1.0, beta_mu: float = 1.0) 
     return discounts(arrays.numbers(uncertainty, "uncertainty", None, 0, 1), uc0, beta_mu)
 
 
+def checked_neighbors(
+    distances: Any, labels: Any, reliabilities: Any, n_classes: int, farthest: float = math.inf
+) -> tuple[Rows, Integers, Floats | None]:
+    """Three tables of one shape: the rows of distances, and the values of the other two."""
+    distances = arrays.number_rows(distances, "distances", 0, farthest)
+    labels = arrays.integer_rows(labels, "labels", 0, n_classes - 1)
+    arrays.same_shape(distances=distances, labels=labels)
+    if reliabilities is None:
+        return distances, labels.values, None
+    reliabilities = arrays.number_rows(reliabilities, "reliabilities", SMALLEST_RELIABILITY, 1)
+    arrays.same_shape(labels=labels, reliabilities=reliabilities)
+    return distances, labels.values, reliabilities.values
+
+
 def _neighbors(
     distances: Any, labels: Any, gamma: Any, alpha: Any, beta: Any, reliabilities: Any
 ) -> tuple[Rows, tuple[Integers, Floats, float, float, Floats | None]]:
     """The checked distances, and the arguments of a `Pool` whose rows are the neighbours."""
     gamma, (alpha, beta) = evidence_checks.gamma(gamma), evidence_checks.decay(alpha, beta)
-    distances = arrays.number_rows(distances, "distances", 0)
-    labels = arrays.integer_rows(labels, "labels", 0, len(gamma) - 1)
-    arrays.same_shape(distances=distances, labels=labels)
-    if reliabilities is not None:
-        rows = arrays.number_rows(reliabilities, "reliabilities", SMALLEST_RELIABILITY, 1)
-        arrays.same_shape(labels=labels, reliabilities=rows)
-        reliabilities = rows.values
-    return distances, (labels.values, np.array(gamma), alpha, beta, reliabilities)
+    rows, labels, reliabilities = checked_neighbors(distances, labels, reliabilities, len(gamma))
+    return rows, (labels, np.array(gamma), alpha, beta, reliabilities)

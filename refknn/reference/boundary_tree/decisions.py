@@ -7,7 +7,7 @@ from ..._checks import Matrix
 from ..._checks import boundary_tree as boundary_checks
 from ..._checks import evidence as evidence_checks
 from ..._checks.boundary_tree import LARGEST_DISTANCE
-from ..evidence.supports import evidential_class, neighbor_support, pool_evidence, weigh
+from ..evidence.supports import Neighbor, evidential_class, neighbor_support, pool_evidence, weigh
 from ..neighbors import best_class, mean
 
 __all__ = [
@@ -74,20 +74,17 @@ def path_evidence(
 
 
 class ForestVote:
-    """Equation B7 as a rule. `BoundaryTrees` gives it the labels of the rows that it stores."""
+    """Equation B7 as a rule over the trees' last nodes: the classes' votes, and the winner."""
 
     pools_path = False
 
     def __init__(self, n_classes: int) -> None:
         self.n_classes = n_classes
-        self.labels: list[int] = []
-        self.reliabilities: list[float] = []
 
-    def __call__(self, query: list[float], distances: list[float], rows: list[int]) -> list[float]:
-        return forest_vote([distances], [[self.labels[i] for i in rows]], self.n_classes)[0]
-
-    def winner(self, result: list[float]) -> int:
-        return best_class([result])[0]
+    def __call__(self, nodes: list[Neighbor]) -> tuple[list[float], int]:
+        distances, labels, _ = zip(*nodes)
+        votes = forest_vote([distances], [labels], self.n_classes)
+        return votes[0], best_class(votes)[0]
 
 
 class PathEvidence:
@@ -99,15 +96,10 @@ class PathEvidence:
         self.n_classes = n_classes
         self.gamma, self.relative = boundary_checks.path_gamma(gamma, n_classes)
         self.alpha, self.beta = evidence_checks.decay(alpha, beta)
-        self.labels: list[int] = []
-        self.reliabilities: list[float] = []
 
-    def __call__(self, query: list[float], distances: list[float], rows: list[int]) -> list[float]:
+    def __call__(self, nodes: list[Neighbor]) -> tuple[list[float], int]:
         if self.relative:
-            distances = relative_distances([distances])[0]
-        nodes = [(d, self.labels[i], self.reliabilities[i]) for d, i in zip(distances, rows)]
+            distances, labels, reliabilities = zip(*nodes)
+            nodes = list(zip(relative_distances([distances])[0], labels, reliabilities))
         masses, winner = weigh(nodes, self.gamma, self.alpha, self.beta)
-        return [*masses, float(winner)]
-
-    def winner(self, result: list[float]) -> int:
-        return int(result[-1])
+        return [*masses, float(winner)], winner

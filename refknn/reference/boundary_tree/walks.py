@@ -1,14 +1,14 @@
 """Boundary trees: the walk, growth, and their measures (specs/uncertain-labels.md)."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 from ... import _checks as checks
 from ..._checks import Matrix
 from ..._checks import boundary_tree as boundary_checks
-from ..._checks.boundary_tree import ANY_CLASSES, STORED
+from ..._checks.boundary_tree import ANY_CLASSES, STORED, WalkSettings
 from ..._checks.evidence import SMALLEST_RELIABILITY
-from ..evidence.supports import label_reliability
+from ..evidence.supports import Neighbor, label_reliability
 from ..neighbors import squared_distance
 from ..search import Lists
 from .decisions import ForestVote, PathEvidence
@@ -24,6 +24,24 @@ __all__ = [
     "transfer_scores",
     "tree_paths",
 ]
+
+
+class Sample(NamedTuple):
+    point: list[float]
+    label: int
+    uncertainty: float
+    reliability: float
+    place: int  # among the training rows
+
+
+class Node(NamedTuple):
+    sample: Sample
+    parent: int
+    children: list[int]
+
+
+# Nodes are numbered as they arrive.
+Tree = list[Node]
 
 
 def transfer_scores(squared: Any, uncertainty: Any, entropy_penalty: float = 0.25) -> list[float]:
@@ -55,11 +73,33 @@ def tree_paths(
     Node ``i`` lies at ``points[i]`` and is a child of ``parents[i]``; the root's parent is -1.
     """
     points = checks.training_matrix(points)
-    n = len(points)
-    parents = boundary_checks.parents(checks.integers(parents, "parents", n, -1))
-    trees = BoundaryTrees(ForestVote(1), len(points[0]), max_children, full_node, entropy_penalty)
-    trees.restore(points, [0] * n, uncertainty, None, range(n), [range(n)], [parents])
-    return trees.trace(queries, whole_path=True)[:2]
+    parents = boundary_checks.parents(checks.integers(parents, "parents", len(points), -1))
+    settings = boundary_checks.walk(max_children, full_node, entropy_penalty)
+    tree = make_tree(_samples(points, [0] * len(points), 1, uncertainty), parents)
+    queries = checks.matrix(queries, "queries", len(points[0]))
+    paths = [walk(tree, query, settings) for query in queries]
+    distances = [
+        [distance(tree[node].sample, query) for node in path] for query, path in zip(queries, paths)
+    ]
+    return distances, paths
+
+
+def walk(tree: Tree, query: list[float], settings: WalkSettings) -> list[int]:
+    """Equation B2 for one query."""
+
+    def score(node: int) -> float:
+        sample = tree[node].sample
+        squared = squared_distance(sample.point, query)
+        return transfer_score(squared, sample.uncertainty, settings.entropy_penalty)
+
+    path = [0]
+    while children := tree[path[-1]].children:
+        best = min(children, key=score)  # the first of equals
+        may_stay = settings.stays_when_full or len(children) < settings.max_children
+        if may_stay and score(path[-1]) < score(best):
+            break
+        path.append(best)
+    return path
 
 
 def grow_tree(
@@ -67,10 +107,32 @@ def grow_tree(
 ) -> tuple[list[int], list[int]]:
     """Equation B3: the boundary tree of the rows in their order, as each node's row and parent."""
     X = checks.training_matrix(X)
-    trees = BoundaryTrees(ForestVote(ANY_CLASSES), len(X[0]), max_children, full_node)
-    trees.learn(X, labels)
-    rows, parents = _links(trees)
-    return rows[0], parents[0]
+    settings = boundary_checks.walk(max_children, full_node, 0)
+    tree = grow(_samples(X, labels, ANY_CLASSES), settings, ForestVote(ANY_CLASSES))
+    return _places(tree), _parents(tree)
+
+
+def grow(samples: list[Sample], settings: WalkSettings, rule: ForestVote | PathEvidence) -> Tree:
+    """The first sample is the root, and the tree is offered the others in turn."""
+    tree = make_tree(samples[:1], [-1])
+    for sample in samples[1:]:
+        train(tree, sample, settings, rule)
+    return tree
+
+
+def train(
+    tree: Tree, sample: Sample, settings: WalkSettings, rule: ForestVote | PathEvidence
+) -> bool:
+    """Equations B3 and B10: attach the sample if the tree is wrong about it and has room."""
+    path = walk(tree, sample.point, settings)
+    last = tree[path[-1]]
+    predicted = last.sample.label
+    if rule.pools_path:
+        _, predicted = rule(_neighbors([tree[node].sample for node in path], sample.point))
+    joins = predicted != sample.label and len(last.children) < settings.max_children
+    if joins:
+        attach(tree, sample, path[-1])
+    return joins
 
 
 def shuffled_order(uniforms: Any) -> list[int]:
@@ -88,12 +150,23 @@ def grow_forest(
 ) -> tuple[list[list[int]], list[list[int]]]:
     """Equation B5: each tree's rows, and each tree's parents.
 
-    ``uniforms`` is a square table with one row a tree.
+    ``uniforms`` is a square table with one row per tree.
     """
     X = checks.training_matrix(X)
-    trees = BoundaryTrees(ForestVote(ANY_CLASSES), len(X[0]), max_children, "descend", 0, uniforms)
-    trees.learn(X, labels)
-    return _links(trees)
+    settings, uniforms = boundary_checks.walk(max_children, "descend", 0), _square(uniforms)
+    samples, n_trees = _samples(X, labels, ANY_CLASSES), len(uniforms)
+    roots, others = samples[:n_trees], samples[n_trees:]
+    orders = first_orders(roots, uniforms)
+    trees = [grow(first + others, settings, ForestVote(ANY_CLASSES)) for first in orders]
+    return [_places(tree) for tree in trees], [_parents(tree) for tree in trees]
+
+
+def first_orders(roots: list[Sample], uniforms: Matrix) -> list[list[Sample]]:
+    """For each tree of equation B5: its own root, and then the others in a random order."""
+    return [
+        [root] + [roots[i] for i in shuffled_order(uniforms[k][: len(roots)]) if i != k]
+        for k, root in enumerate(roots)
+    ]
 
 
 def grow_uncertain_tree(
@@ -113,18 +186,17 @@ def grow_uncertain_tree(
     """Equation B10: ULBT of the rows in their order, as each node's row and parent."""
     X = checks.training_matrix(X)
     rule = PathEvidence(checks.integer(n_classes, "n_classes", 1), gamma, alpha, beta)
-    trees = BoundaryTrees(rule, len(X[0]), max_children, full_node, entropy_penalty)
-    trees.learn(X, labels, uncertainty, label_reliability(uncertainty, uc0, beta_mu))
-    rows, parents = _links(trees)
-    return rows[0], parents[0]
+    settings = boundary_checks.walk(max_children, full_node, entropy_penalty)
+    reliabilities = label_reliability(uncertainty, uc0, beta_mu)
+    tree = grow(_samples(X, labels, n_classes, uncertainty, reliabilities), settings, rule)
+    return _places(tree), _parents(tree)
 
 
 def comparison_counts(parents: Any, paths: Any) -> list[int]:
     """Equation B11: for each path, the number of nodes that its query was compared with (CTPI)."""
     parents = boundary_checks.parents(parents)
     paths = checks.integer_rows(paths, "paths", 0, len(parents) - 1)
-    tree = Tree(list(range(len(parents))), parents)
-    return [tree.comparisons(path) for path in paths]
+    return [1 + sum(parents.count(node) for node in path) for path in paths]
 
 
 def node_depths(parents: Any) -> list[int]:
@@ -147,92 +219,22 @@ def stage_accuracy(predicted: Any, labels: Any) -> list[float]:
     ]
 
 
-class Tree:
-    """Node ``i`` holds the stored row ``rows[i]``. Nodes are numbered as they arrive."""
-
-    def __init__(self, rows: list[int], parents: list[int]) -> None:
-        self.rows: list[int] = []
-        self.parents: list[int] = []
-        self.children: list[list[int]] = []
-        for row, parent in zip(rows, parents):
-            self.attach(row, parent)
-
-    def attach(self, row: int, parent: int) -> None:
-        node = len(self.rows)
-        self.rows.append(row)
-        self.parents.append(parent)
-        self.children.append([])
-        if parent >= 0:
-            self.children[parent].append(node)
-
-    def comparisons(self, path: list[int]) -> int:
-        return 1 + sum(len(self.children[node]) for node in path)
-
-
 class BoundaryTrees:
-    """One tree, or with a square table of ``uniforms`` a forest, and the rows that they keep."""
+    """Equations B2 to B12 on a stream: one tree, or with a square table of uniforms a forest."""
 
     def __init__(
         self,
-        rule: Any,
+        rule: ForestVote | PathEvidence,
         n_features: int,
         max_children: int,
         full_node: str,
         entropy_penalty: float = 0.0,
         uniforms: Any = ((0.0,),),
     ) -> None:
-        self.max_children, self.stays_when_full, self.entropy_penalty = boundary_checks.walk(
-            max_children, full_node, entropy_penalty
-        )
-        self.rule, self.n_features = rule, n_features
-        self.uniforms = checks.number_rows(uniforms, "uniforms", 0, 1)
-        boundary_checks.square([len(row) for row in self.uniforms])
-        self.points: Matrix = []
-        self.labels: list[int] = rule.labels
-        self.uncertainty: list[float] = []
-        self.reliabilities: list[float] = rule.reliabilities
-        self.indices: list[int] = []
-        self.trees: list[Tree] = []
-
-    def walk(self, tree: Tree, query: list[float]) -> list[int]:
-        """Equation B2."""
-
-        def score(node: int) -> float:
-            row = tree.rows[node]
-            squared = squared_distance(self.points[row], query)
-            return transfer_score(squared, self.uncertainty[row], self.entropy_penalty)
-
-        path = [0]
-        while children := tree.children[path[-1]]:
-            best = min(children, key=score)  # the first of equals
-            may_stay = self.stays_when_full or len(children) < self.max_children
-            if may_stay and score(path[-1]) < score(best):
-                break
-            path.append(best)
-        return path
-
-    def offer(self, tree: Tree, row: int) -> bool:
-        """Equations B3 and B10: attach the row if the tree is wrong about it and has room."""
-        point = self.points[row]
-        path = self.walk(tree, point)
-        if self.rule.pools_path:
-            predicted = self.rule.winner(self._decide(point, [tree.rows[node] for node in path]))
-        else:
-            predicted = self.labels[tree.rows[path[-1]]]
-        has_room = len(tree.children[path[-1]]) < self.max_children
-        if predicted != self.labels[row] and has_room:
-            tree.attach(row, path[-1])
-            return True
-        return False
-
-    def plant(self) -> None:
-        """Equation B5: a new tree on each stored row, which is then offered the others."""
-        count = self.n_stored
-        self.trees = [Tree([root], [-1]) for root in range(count)]
-        for root, tree in enumerate(self.trees):
-            for row in shuffled_order(self.uniforms[root][:count]):
-                if row != root:
-                    self.offer(tree, row)
+        self._settings = boundary_checks.walk(max_children, full_node, entropy_penalty)
+        self._rule, self._n_features, self._uniforms = rule, n_features, _square(uniforms)
+        self._kept: list[Sample] = []
+        self._trees: list[Tree] = []
 
     def learn(
         self,
@@ -246,36 +248,29 @@ class BoundaryTrees:
         n_jobs: int | None = -1,
     ) -> None:
         """Offer the rows of X to every tree, in the given order."""
-        samples = self._check_rows(X, labels, uncertainty, reliabilities)
-        n = len(samples)
-        order = checks.integers(range(n) if order is None else order, "order", n, 0, n - 1)
-        n_roots = max(0, len(self.uniforms) - self.n_stored)
-        for i in order[:n_roots]:
-            self._store(*samples[i], first_index + i)
+        X, rule = checks.matrix(X, "X", self._n_features), self._rule
+        places = range(first_index, first_index + len(X))
+        samples = _samples(X, labels, rule.n_classes, uncertainty, reliabilities, places)
+        if order is not None:
+            samples = [samples[i] for i in checks.integers(order, "order", len(X), 0, len(X) - 1)]
+        n_roots = len(self._uniforms) - len(self._trees)
         if n_roots:
-            self.plant()
-        for i in order[n_roots:]:
-            row = self._store(*samples[i], first_index + i)
-            taken = [self.offer(tree, row) for tree in self.trees]
-            if not any(taken):
-                self._drop_from(row)
-
-    def rewind(self, n_stored: int) -> None:
-        """Forget all that was learnt since ``n_stored`` had this value."""
-        self._drop_from(n_stored)
-        if n_stored < len(self.uniforms):
-            self.plant()
-        for t, tree in enumerate(self.trees):
-            self.trees[t] = Tree([row for row in tree.rows if row < n_stored], tree.parents)
+            self._kept += samples[:n_roots]
+            orders = first_orders(self._kept, self._uniforms)
+            self._trees = [grow(first, self._settings, rule) for first in orders]
+        for sample in samples[n_roots:]:
+            self._kept.append(sample)
+            joined = [train(tree, sample, self._settings, rule) for tree in self._trees]
+            if not any(joined):
+                self._kept.pop()
 
     def scores(self, queries: Any, *, n_jobs: int | None = -1) -> Matrix:
         """The rule's row for each query."""
-        queries = checks.matrix(queries, "queries", self.n_features)
-        return [self._decide(q, self._visit(q, self.rule.pools_path)[0]) for q in queries]
+        return [scores for scores, _ in self._decide(queries)]
 
     def best_classes(self, queries: Any, *, n_jobs: int | None = -1) -> list[int]:
         """The rule's winning class for each query."""
-        return [self.rule.winner(result) for result in self.scores(queries)]
+        return [winner for _, winner in self._decide(queries)]
 
     def trace(
         self, queries: Any, whole_path: bool, *, n_jobs: int | None = -1
@@ -284,30 +279,32 @@ class BoundaryTrees:
 
         The nodes are those of the first tree's path, or else each tree's last.
         """
-        queries = checks.matrix(queries, "queries", self.n_features)
+        queries = checks.matrix(queries, "queries", self._n_features)
         visits = [self._visit(query, whole_path) for query in queries]
-        rows = [rows for rows, _ in visits]
-        return list(map(self._distances, queries, rows)), rows, [count for _, count in visits]
+        met = [samples for samples, _ in visits]
+        distances = [[distance(it, query) for it in own] for query, own in zip(queries, met)]
+        return distances, self._rows(met), [comparisons for _, comparisons in visits]
 
     @property
     def n_stored(self) -> int:
-        return len(self.points)
+        return len(self._kept)
 
     @property
     def n_nodes(self) -> int:
-        return sum(len(tree.rows) for tree in self.trees)
+        return sum(len(tree) for tree in self._trees)
 
     @property
     def height(self) -> int:
-        return max(max(node_depths(tree.parents)) for tree in self.trees)
+        return max(max(node_depths(_parents(tree))) for tree in self._trees)
 
     def stored_rows(self) -> dict[str, Any]:
         """The columns of the rows that are kept, by name."""
-        return {name: getattr(self, name) for name in STORED}
+        return dict(zip(STORED, zip(*self._kept)))
 
     def links(self) -> tuple[list[list[int]], list[list[int]]]:
         """For each tree, each node's stored row; and for each tree, each node's parent."""
-        return [tree.rows for tree in self.trees], [tree.parents for tree in self.trees]
+        samples = [[node.sample for node in tree] for tree in self._trees]
+        return self._rows(samples), [_parents(tree) for tree in self._trees]
 
     def restore(
         self,
@@ -320,51 +317,81 @@ class BoundaryTrees:
         parents: Any,
     ) -> None:
         """Fill new trees with copies of what `stored_rows` and `links` gave."""
-        samples = self._check_rows(points, labels, uncertainty, reliabilities)
-        n = len(samples)
-        for sample, index in zip(samples, checks.integers(indices, "indices", n)):
-            self._store(*sample, index)
-        for own_rows, own_parents in zip(rows, map(boundary_checks.parents, parents)):
-            own_rows = checks.integers(own_rows, "rows", len(own_parents), 0, n - 1)
-            self.trees.append(Tree(own_rows, own_parents))
+        X = checks.matrix(points, "X", self._n_features)
+        self._kept = _samples(X, labels, self._rule.n_classes, uncertainty, reliabilities, indices)
+        boundary_checks.links(rows, parents, len(self._uniforms), len(X))
+        for own_rows, own_parents in zip(rows, parents):
+            own_parents = boundary_checks.parents(own_parents)
+            own_rows = checks.integers(own_rows, "rows", len(own_parents), 0, len(X) - 1)
+            self._trees.append(make_tree([self._kept[row] for row in own_rows], own_parents))
 
-    def _visit(self, query: list[float], whole_path: bool) -> tuple[list[int], int]:
-        rows, comparisons = [], 0
-        for tree in self.trees[:1] if whole_path else self.trees:
-            path = self.walk(tree, query)
-            rows += [tree.rows[node] for node in (path if whole_path else path[-1:])]
-            comparisons += tree.comparisons(path)
-        return rows, comparisons
+    def _visit(self, query: list[float], whole_path: bool) -> tuple[list[Sample], int]:
+        samples, comparisons = [], 0
+        for tree in self._trees[:1] if whole_path else self._trees:
+            nodes = [tree[node] for node in walk(tree, query, self._settings)]
+            samples += [node.sample for node in (nodes if whole_path else nodes[-1:])]
+            comparisons += 1 + sum(len(node.children) for node in nodes)
+        return samples, comparisons
 
-    def _distances(self, query: list[float], rows: list[int]) -> list[float]:
-        return [math.sqrt(squared_distance(self.points[row], query)) for row in rows]
+    def _decide(self, queries: Any) -> list[tuple[list[float], int]]:
+        return [
+            self._rule(_neighbors(self._visit(query, self._rule.pools_path)[0], query))
+            for query in checks.matrix(queries, "queries", self._n_features)
+        ]
 
-    def _decide(self, query: list[float], rows: list[int]) -> list[float]:
-        return self.rule(query, self._distances(query, rows), rows)
-
-    def _check_rows(
-        self, X: Any, labels: Any, uncertainty: Any, reliabilities: Any
-    ) -> list[tuple[list[float], int, float, float]]:
-        X = checks.matrix(X, "X", self.n_features)
-        n = len(X)
-        labels = checks.integers(labels, "labels", n, 0, self.rule.n_classes - 1)
-        uncertainty = [0.0] * n if uncertainty is None else uncertainty
-        uncertainty = checks.numbers(uncertainty, "uncertainty", n, 0, 1)
-        reliabilities = [1.0] * n if reliabilities is None else reliabilities
-        reliabilities = checks.numbers(reliabilities, "reliabilities", n, SMALLEST_RELIABILITY, 1)
-        return list(zip(X, labels, uncertainty, reliabilities))
-
-    def _store(self, *values: Any) -> int:
-        for column, value in zip(self.stored_rows().values(), values):
-            column.append(value)
-        return self.n_stored - 1
-
-    def _drop_from(self, row: int) -> None:
-        for column in self.stored_rows().values():
-            del column[row:]
+    def _rows(self, groups: list[list[Sample]]) -> list[list[int]]:
+        row_of = {sample.place: row for row, sample in enumerate(self._kept)}
+        return [[row_of[sample.place] for sample in group] for group in groups]
 
 
-def _links(trees: BoundaryTrees) -> tuple[list[list[int]], list[list[int]]]:
-    """The trees' links, with rows numbered as they were given."""
-    rows, parents = trees.links()
-    return [[trees.indices[row] for row in own_rows] for own_rows in rows], parents
+def make_tree(samples: list[Sample], parents: list[int]) -> Tree:
+    tree: Tree = []
+    for sample, parent in zip(samples, parents):
+        attach(tree, sample, parent)
+    return tree
+
+
+def attach(tree: Tree, sample: Sample, parent: int) -> None:
+    tree.append(Node(sample, parent, []))
+    if parent >= 0:
+        tree[parent].children.append(len(tree) - 1)
+
+
+def distance(sample: Sample, query: list[float]) -> float:
+    return math.sqrt(squared_distance(sample.point, query))
+
+
+def _neighbors(samples: list[Sample], query: list[float]) -> list[Neighbor]:
+    return [(distance(sample, query), sample.label, sample.reliability) for sample in samples]
+
+
+def _places(tree: Tree) -> list[int]:
+    return [node.sample.place for node in tree]
+
+
+def _parents(tree: Tree) -> list[int]:
+    return [node.parent for node in tree]
+
+
+def _square(uniforms: Any) -> Matrix:
+    table = checks.number_rows(uniforms, "uniforms", 0, 1)
+    boundary_checks.square([len(row) for row in table])
+    return table
+
+
+def _samples(
+    X: Matrix,
+    labels: Any,
+    n_classes: int,
+    uncertainty: Any = None,
+    reliabilities: Any = None,
+    places: Any = None,
+) -> list[Sample]:
+    n = len(X)
+    labels = checks.integers(labels, "labels", n, 0, n_classes - 1)
+    uncertainty = [0.0] * n if uncertainty is None else uncertainty
+    uncertainty = checks.numbers(uncertainty, "uncertainty", n, 0, 1)
+    reliabilities = [1.0] * n if reliabilities is None else reliabilities
+    reliabilities = checks.numbers(reliabilities, "reliabilities", n, SMALLEST_RELIABILITY, 1)
+    places = checks.integers(range(n) if places is None else places, "indices", n)
+    return list(map(Sample, X, labels, uncertainty, reliabilities, places))

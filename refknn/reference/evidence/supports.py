@@ -42,7 +42,7 @@ def neighbor_support(
 ) -> Matrix:
     """Equation E8: the mass that each neighbour of each query puts on its own class.
 
-    ``gamma`` has one value a class. Without ``reliabilities``, every label is fully trusted.
+    ``gamma`` has one value per class. Without ``reliabilities``, every label is fully trusted.
     """
     gamma, (alpha, beta) = evidence_checks.gamma(gamma), evidence_checks.decay(alpha, beta)
     queries = _neighbors(distances, labels, reliabilities, len(gamma))

@@ -82,7 +82,7 @@ def decays(n_classes: int) -> dict[str, st.SearchStrategy[Any]]:
     }
 
 
-def doubts(n_classes: int) -> dict[str, st.SearchStrategy[Any]]:
+def evidence_options(n_classes: int) -> dict[str, st.SearchStrategy[Any]]:
     """The parameters that ULBT adds to BT's."""
     return decays(n_classes) | {
         "entropy_penalty": penalties,
@@ -103,7 +103,7 @@ def uncertain_streams(draw: st.DrawFn) -> Case:
     case = draw(streams(full_node=full_node))
     n_classes = max(case["labels"]) + 1
     case |= {"n_classes": n_classes, "uncertainty": draw(picks(UNCERTAINTIES, len(case["X"])))}
-    return case | draw(options(**doubts(n_classes)))
+    return case | draw(options(**evidence_options(n_classes)))
 
 
 @st.composite
@@ -146,7 +146,7 @@ def uncertain_classifications(draw: st.DrawFn) -> Case:
     elif draw(st.booleans()):
         opinions = draw(picks([None, *range(n_classes + 1)], 3 * n_rows))
         case["opinions"] = [opinions[i::n_rows] for i in range(n_rows)]
-    return case | draw(options(**doubts(n_classes)))
+    return case | draw(options(**evidence_options(n_classes)))
 
 
 def walk_steps(case: Case) -> Case:

@@ -1,3 +1,0 @@
-from .._core.threads import Job
-
-class Growth(Job): ...

@@ -1,6 +1,0 @@
-from typing import final
-
-from .._core.threads import Job
-
-@final
-class Visit(Job): ...
