@@ -187,7 +187,7 @@ def focal_sets() -> Table:
     return Table(
         "Dempster's rule beside py_dempster_shafer",
         "Two mass functions on random subsets. Where most pairs meet in a set of their own, "
-        "making the result's frozensets takes nearly all of our time.",
+        "making the result's frozensets takes most of our time.",
         rows,
         [Target("speed-up over py_dempster_shafer, geometric mean", 20, mean)],
     )

@@ -1,19 +1,20 @@
 """Dempster-Shafer theory for any focal sets (specs/uncertain-labels.md).
 
-A mass function is a dict from frozenset to mass. Only the rules over pairs of sets are compiled:
-the others take one pass over a dict, which is no longer than checking it.
+A mass function is a dict from frozenset to mass. Nothing here is compiled: with the few focal sets
+that are usual, a rule takes little longer than checking its arguments.
 """
 
 from collections import defaultdict
 from collections.abc import Hashable
+from functools import reduce
 from itertools import filterfalse
 from math import fsum
+from operator import add
 from typing import Any
 
 from ... import _checks as checks
 from ..._checks import evidence as evidence_checks
 from ..._checks.evidence import MassFunction, mass_function
-from .focal_sets import Pairs
 
 __all__ = [
     "belief",
@@ -27,12 +28,31 @@ __all__ = [
 
 def dempster_conflict(m1: Any, m2: Any) -> float:
     """Equation E1: the mass that two mass functions together put on the empty set."""
-    return Pairs(mass_function(m1, "m1"), mass_function(m2, "m2")).conflict()
+    first, second = _with_masks(m1, m2)
+    conflict = 0.0
+    for _, mask1, mass1 in first:
+        for _, mask2, mass2 in second:
+            if not mask1 & mask2:
+                conflict += mass1 * mass2
+    return conflict
 
 
 def dempster_combine(m1: Any, m2: Any) -> MassFunction:
     """Equation E2: Dempster's rule. Each mass function is a dict from frozenset to mass."""
-    return Pairs(mass_function(m1, "m1"), mass_function(m2, "m2")).combine()
+    first, second = _with_masks(m1, m2)
+    joint: dict[int, float] = {}
+    subsets = []
+    for subset1, mask1, mass1 in first:
+        for subset2, mask2, mass2 in second:
+            if (common := mask1 & mask2) in joint:
+                joint[common] += mass1 * mass2
+            elif common:
+                joint[common] = mass1 * mass2
+                subsets.append(subset1 & subset2)
+    # From Python 3.12 on, `sum` compensates, and so would differ from the reference.
+    total = reduce(add, joint.values(), 0.0)
+    evidence_checks.agreement(total)
+    return {subset: mass / total for subset, mass in zip(subsets, joint.values()) if mass > 0}
 
 
 def discount_mass(m: Any, reliability: float, frame: Any) -> MassFunction:
@@ -65,3 +85,13 @@ def pignistic(m: Any) -> dict[Hashable, float]:
         for element in subset:
             probabilities[element] += share
     return dict(probabilities)
+
+
+def _with_masks(m1: Any, m2: Any) -> list[list[tuple[frozenset[Hashable], int, float]]]:
+    """Each focal set with its bit mask and its mass. Masks intersect without making a new set."""
+    m1, m2 = mass_function(m1, "m1"), mass_function(m2, "m2")
+    bits = {element: 1 << place for place, element in enumerate(frozenset().union(*m1, *m2))}
+    return [
+        [(subset, sum(map(bits.__getitem__, subset)), mass) for subset, mass in m.items()]
+        for m in (m1, m2)
+    ]
