@@ -101,7 +101,7 @@ def test_bt_is_right_about_the_row_that_it_has_just_learnt(backend_name):
     [("pendigits", [96.5, 97.0, 92.0, 92.0]), ("letter", [80.4, 81.3, 50.8, 50.7])],
 )
 def test_the_rule_for_a_full_node(data_folder, name, documented):
-    """The table of specs/uncertain-labels.md."""
+    """The table of specs/boundary_tree.md."""
     table = pd.read_csv(data_folder / "uci" / f"{name}.csv.gz")
     labels = table.pop("class").to_numpy()
     X, queries, y, truth = train_test_split(

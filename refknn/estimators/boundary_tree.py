@@ -1,4 +1,4 @@
-"""The boundary tree, the boundary forest and ULBT (specs/uncertain-labels.md)."""
+"""The boundary tree, the boundary forest and ULBT (specs/boundary_tree.md)."""
 
 from typing import Any, Self
 

@@ -1,4 +1,4 @@
-"""Evidential k-nearest-neighbour classification (specs/uncertain-labels.md)."""
+"""Evidential k-nearest-neighbour classification (specs/evidence.md)."""
 
 from typing import Any, ClassVar, Self
 

@@ -1,4 +1,4 @@
-"""The first paper's evaluation on a stream, and its SD set (specs/uncertain-labels.md)."""
+"""The first paper's evaluation on a stream, and its SD set (specs/boundary_tree.md)."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""How the nodes that a query meets decide its class (specs/uncertain-labels.md)."""
+"""How the nodes that a query meets decide its class (specs/boundary_tree.md)."""
 
 from typing import Any
 

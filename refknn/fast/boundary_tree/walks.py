@@ -1,4 +1,4 @@
-"""Boundary trees: the walk, growth, and their measures (specs/uncertain-labels.md)."""
+"""Boundary trees: the walk, growth, and their measures (specs/boundary_tree.md)."""
 
 from typing import Any
 

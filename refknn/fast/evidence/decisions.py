@@ -1,4 +1,4 @@
-"""What follows from rows of masses on the classes and the frame (specs/uncertain-labels.md)."""
+"""What follows from rows of masses on the classes and the frame (specs/evidence.md)."""
 
 from typing import Any
 

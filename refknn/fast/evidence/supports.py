@@ -1,4 +1,4 @@
-"""Neighbours as evidence, and the uncertainty of their labels (specs/uncertain-labels.md)."""
+"""Neighbours as evidence, and the uncertainty of their labels (specs/evidence.md)."""
 
 import math
 from functools import cache

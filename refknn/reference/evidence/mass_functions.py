@@ -1,4 +1,4 @@
-"""Dempster-Shafer theory for any focal sets (specs/uncertain-labels.md).
+"""Dempster-Shafer theory for any focal sets (specs/evidence.md).
 
 A mass function is a dict from frozenset to mass.
 """

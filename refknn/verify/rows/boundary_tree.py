@@ -1,4 +1,4 @@
-"""Rows for the boundary trees of specs/uncertain-labels.md."""
+"""Rows for the boundary trees of specs/boundary_tree.md."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Rows for the evidential equations of specs/uncertain-labels.md."""
+"""Rows for the evidential equations of specs/evidence.md."""
 
 import numpy as np
 from hypothesis import strategies as st
