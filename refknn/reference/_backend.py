@@ -2,7 +2,7 @@
 
 from . import *
 from .boundary_tree.decisions import ForestVote, PathEvidence
-from .boundary_tree.walks import BoundaryTrees
+from .boundary_tree.trees import BoundaryTrees
 from .evidence.supports import Evidence
 from .granules.granule_index import GranuleIndex
 from .granules.neighborhoods import Neighborhoods, empty_rows
