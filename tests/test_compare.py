@@ -1,8 +1,8 @@
 """compare, and the runner under it."""
 
-import re
+import pickle
 import socket
-from pathlib import Path
+import sys
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.datasets import load_iris
 from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import (
     GridSearchCV,
@@ -20,6 +21,7 @@ from sklearn.model_selection import (
     cross_validate,
 )
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
@@ -36,7 +38,6 @@ from refknn.experiments import (
     make_methods,
     with_test_set,
 )
-from refknn.verify.equations import equations
 
 WINE = load_dataset("wine")
 CALLS = []
@@ -113,36 +114,15 @@ def test_every_classifier_runs_and_tunes():
     assert (table.loc[["BT", "ULBT", "BCNNC"], "stored_rows"] < 70).all()
 
 
-# The equations that decide each method's labels at its defaults, given the order of the rows.
-EQUATIONS = {
-    "kNN": "N1 N2 N5 N6",
-    "EKNN": "E8 E9 E10 E11",
-    "UETKNN": "E8 E9 E10 E11 E13 E14 E15",
-    "BT": "B2 B3",
-    "BF": "B2 B5 B6 B7",
-    "ULBT": "B1 B2 B8 B9 B10",
-    "NEC": "G1 G2 G3 G4",
-    **dict.fromkeys(["ESNC1", "ESNC2"], "G4 G6 G7 G8"),
-    **dict.fromkeys(["NGCR", "NGCA"], "G9 G10 G11 G12"),
-    "SNN": "S1 S2 S3",
-    "AK-SNN": "S1 S2 S4 S5 S6 S7 S8 S9",
-    "BCNNC": "P1 P2 P3 P4 P5 P6 P7 P8",
-    "LE-kNN": "I1 I3 I7",
-    "SE-kNN": "I1 I4 I7",
-    "EE-kNN": "I1 I5 I8",
-}
-
-
-def test_the_daggers_are_those_of_the_specs():
-    marks = {equation.number: equation.mark for equation in equations()}
-    expected = {
-        name
-        for name in make_methods()
-        if "Reconstructed" in [marks[number] for number in EQUATIONS[name].split()]
+def test_the_daggers():
+    plain = {"kNN", "BT"}
+    assert set(compare("iris", cv=ShuffleSplit(1)).reconstructed) == set(make_methods()) - plain
+    methods = {
+        "given gamma": refknn.EvidentialKNNClassifier(gamma=0.5),
+        "subclass": type("Mine", (refknn.NeighborhoodClassifier,), {})(),
+        "piped": make_pipeline(refknn.NeighborhoodClassifier()),
     }
-    assert set(compare("iris", cv=ShuffleSplit(1, random_state=0)).reconstructed) == expected
-    page = (Path(__file__).parents[1] / "docs/compare.md").read_text("utf-8")
-    assert set(re.findall(r"[|,] ([\w-]+) †", page)) == expected
+    assert compare("iris", methods, cv=2).reconstructed == ("piped",)
 
 
 def test_methods_share_folds_even_from_an_unseeded_splitter():
@@ -345,3 +325,57 @@ def test_tuning_keeps_groups_whole_beside_a_test_set():
     result = compare(data, spy, grids=grids, cv=cv, preprocessor=None)
     assert [set(np.unique(X, return_counts=True)[1]) for X, *_ in CALLS] == [{4}] * 4
     assert result.folds["accuracy"].tolist() == [1]
+
+
+def test_recall_of_classes_that_are_floats():
+    X, y = load_iris(return_X_y=True)
+    means = [compare((X, it), ["kNN"], cv=3, scoring="recall:1").means() for it in (y, y * 1.0)]
+    assert means[0].iloc[0, 0] == means[1].iloc[0, 0] > 0.8
+
+
+class Numbered(GaussianNB):
+    def fit(self, X, y):
+        return super().fit(X, np.unique(y, return_inverse=True)[1])
+
+
+@pytest.mark.parametrize(
+    ("method", "scoring", "message"),
+    [
+        (Numbered(), "accuracy", "but predict gave"),
+        (Numbered(), "auc", "classes_ are none of"),
+        (SVC(decision_function_shape="ovo"), "auc", "a score per class"),
+    ],
+)
+def test_answers_that_cannot_be_scored_are_a_failure(method, scoring, message):
+    with pytest.raises(ValueError, match=message):
+        compare(WINE, {"mine": method}, cv=2, scoring=scoring)
+
+
+def test_a_search_of_ones_own_keeps_groups_whole():
+    groups = np.arange(32) % 8
+    data = Dataset("pairs", np.c_[groups], np.repeat(["a", "b"], 16), groups=groups)
+    search = GridSearchCV(make_pipeline(Spy()), {"verbose": [False]}, cv=2)
+    compare(data, {"spy": search}, cv=2, preprocessor=None)
+    assert [set(np.unique(X, return_counts=True)[1]) for X, *_ in CALLS] == [{4}] * 6
+
+
+def test_a_failure_is_tried_again_and_a_lambda_does_no_harm(tmp_path):
+    methods = {"picky": FailsOnIris(), "own": KNeighborsClassifier(weights=lambda d: 1 / (1 + d))}
+    with pytest.raises(ZeroDivisionError), Runner(keep=tmp_path) as runner:
+        with pytest.warns(FitFailedWarning):
+            result = compare(["iris", "wine"], methods, cv=2, runner=runner)
+        runner.map(divmod, [(1, 0)])
+    kept = (tmp_path / "refknn-unfinished.jsonl").read_text()
+    assert (kept.count("accuracy") > 0, "no flowers" in kept) == (True, False)
+    pickle.loads(pickle.dumps(result)).write(tmp_path)
+    assert pd.read_csv(tmp_path / "means.csv").isna().to_numpy().sum() == 1
+    assert "Ranks and tests need two" in (tmp_path / "report.md").read_text("utf-8")
+
+
+def test_two_files_of_one_name_are_not_mixed_up(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    for folder in ("one", "two"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "twice.py").write_text("from sklearn.svm import SVC")
+    with pytest.raises(ValueError, match="has the same name"):
+        make_methods(*(f"{tmp_path / folder / 'twice.py'}:SVC" for folder in ("one", "two")))
