@@ -73,7 +73,7 @@ def test_the_cases_put_every_rule_on_every_kind_of_leaves(paths):
         if name.endswith(("Classifier", "Regressor")):
             verify.check_fast(name, cases=40, levels=["portable"])
     rules = {path.__name__: leaves for path, leaves in paths.items() if isinstance(path, type)}
-    assert {"Vote", "Mean", "Evidence", "Influence", "Shell", "Density"} <= set(rules)
+    assert {"Vote", "Mean", "Evidence", "Influence", "Shell", "WaitingVote"} <= set(rules)
     assert rules == dict.fromkeys(rules, LEAVES)
 
 

@@ -23,7 +23,7 @@ class Thresholds:
     screen_features: int = 6
     screen_rows: int = 64
     # A query gives up on the screen once it has measured about this many full lists exactly.
-    screen_budget: int = 8
+    screen_budget: float = 8
     low_rank_features: int = 96
     low_rank_rows: int = 3000
     low_rank_directions: int = 32

@@ -2,7 +2,7 @@ cimport cython
 
 from .._core.rule cimport Neighbors, Rule
 from .._core.threads cimport Job
-from .layout cimport Ground, Path, Tree, Walk
+from .layout cimport Context, Path, Tree, Walk
 from .rules cimport NodeRule
 
 
@@ -13,7 +13,7 @@ cdef enum:
 
 cdef class Growth(Job):
     cdef Walk walk
-    cdef const Ground* ground
+    cdef const Context* context
     cdef Tree* trees
     cdef NodeRule rule
     # Each tree is offered `count` stored rows from `first` on; or, with a table of uniform
@@ -30,7 +30,7 @@ cdef class Growth(Job):
 @cython.final
 cdef class Prediction(Job):
     cdef Walk walk
-    cdef const Ground* ground
+    cdef const Context* context
     cdef const Tree* trees
     cdef Py_ssize_t n_trees
     cdef Py_ssize_t longest  # no path has more nodes

@@ -39,15 +39,15 @@ cdef class Growth(Job):
         cdef Path* path
         cdef Neighbors found
         for row in range(first, first + count):
-            point = self.ground.points + row * self.ground.n_features
+            point = self.context.points + row * self.context.n_features
             path = paths + (row - first) % WALKS_AT_ONCE
             # Rows walk ahead together, and one walks again if those before it changed its path.
             if path == paths:
                 size = tree.size
-                self.walk(self.ground, tree, point, min(WALKS_AT_ONCE, first + count - row), path)
+                self.walk(self.context, tree, point, min(WALKS_AT_ONCE, first + count - row), path)
             elif tree.size > size and not is_current(tree, path):
-                self.walk(self.ground, tree, point, 1, path)
-            if tree.nodes[path.stop].count >= self.ground.max_children:
+                self.walk(self.context, tree, point, 1, path)
+            if tree.nodes[path.stop].count >= self.context.max_children:
                 continue
             if self.rule.pools_path:
                 found = as_neighbors(row, path.length, path.rows, path.squared)
@@ -67,7 +67,7 @@ cdef class Prediction(Job):
         cdef Path ends
         cdef Py_ssize_t i, count, n = self.n_trees, block = WALKS_AT_ONCE
         if n > 1:
-            block = max(block, VALUES_PER_BLOCK // max(n, self.ground.n_features))
+            block = max(block, VALUES_PER_BLOCK // max(n, self.context.n_features))
         block = min(block, stop - start)
         cdef Py_ssize_t width = self.rule.width
         cdef double* scores = allocate_paths(paths, block, self.longest, width + 2 * block * n)
@@ -97,7 +97,9 @@ cdef class Prediction(Job):
                 path = paths + i % WALKS_AT_ONCE
                 if path == paths:
                     ahead = min(WALKS_AT_ONCE, count - i)
-                    self.walk(self.ground, self.trees + t, &self.queries[start + i, 0], ahead, path)
+                    self.walk(
+                        self.context, self.trees + t, &self.queries[start + i, 0], ahead, path
+                    )
                 ends.rows[i * self.n_trees + t] = path.rows[path.length - 1]
                 ends.squared[i * self.n_trees + t] = path.squared[path.length - 1]
                 if self.comparisons is not None:

@@ -23,7 +23,7 @@ cdef struct Tree:
 
 
 # What the walks of all trees share.
-cdef struct Ground:
+cdef struct Context:
     const double* points
     const double* uncertainty
     Py_ssize_t n_features, max_children
@@ -45,7 +45,7 @@ cdef enum:
     WALKS_AT_ONCE = 64
 
 # Takes WALKS_AT_ONCE adjacent queries at most, and a path for each.
-ctypedef void (*Walk)(const Ground*, const Tree*, const double*, Py_ssize_t, Path*) noexcept nogil
+ctypedef void (*Walk)(const Context*, const Tree*, const double*, Py_ssize_t, Path*) noexcept nogil
 
 
 cdef inline double transfer_score(

@@ -20,7 +20,7 @@ from .._core.threads import SECONDS_PER_CHUNK
 
 from .._core.rule cimport Rule
 from .jobs cimport VALUES_PER_BLOCK, Growth, Prediction
-from .layout cimport Ground, Tree, Walk
+from .layout cimport Context, Tree, Walk
 from .nodes cimport attach, clear, nodes_before, renumber, reserve
 from .rules cimport NodeRule
 from .store cimport Store
@@ -36,7 +36,7 @@ cdef class BoundaryTrees:
     cdef Tree* trees
     cdef Py_ssize_t n_trees
     cdef const double[:, ::1] uniforms
-    cdef Ground ground
+    cdef Context context
     cdef Walk walk
     # Learning moves memory, so it holds the lock and waits for the readers to leave.
     cdef object lock, process
@@ -52,10 +52,10 @@ cdef class BoundaryTrees:
         entropy_penalty=0.0,
         uniforms=((0.0,),),
     ):
-        self.ground.max_children, self.ground.stays_when_full, self.ground.entropy_penalty = (
+        self.context.max_children, self.context.stays_when_full, self.context.entropy_penalty = (
             boundary_checks.walk(max_children, full_node, entropy_penalty)
         )
-        self.ground.n_features = checks.integer(n_features, "n_features", 1)
+        self.context.n_features = checks.integer(n_features, "n_features", 1)
         if rule.labels is not None:
             raise ValueError("the rule already has labels: give these trees a new one")
         self.rule, self.store = rule, Store(n_features)
@@ -188,7 +188,7 @@ cdef class BoundaryTrees:
         return *[arrays.split(arrays.Rows(it, starts)) for it in (distances, rows)], comparisons
 
     cdef check_rows(self, X, labels, uncertainty, reliabilities):
-        X = arrays.matrix(X, "X", self.ground.n_features)
+        X = arrays.matrix(X, "X", self.context.n_features)
         labels = arrays.integers(labels, "labels", len(X), 0, self.rule.n_classes - 1)
         if uncertainty is not None:
             uncertainty = arrays.numbers(uncertainty, "uncertainty", len(X), 0, 1)
@@ -200,7 +200,7 @@ cdef class BoundaryTrees:
 
     cdef check_queries(self, queries):
         checks.enough_rows(1, self.store.size)
-        return arrays.matrix(queries, "queries", self.ground.n_features)
+        return arrays.matrix(queries, "queries", self.context.n_features)
 
     cdef Py_ssize_t n_rooted(self) noexcept nogil:
         return min(self.n_trees, self.store.size)
@@ -212,18 +212,18 @@ cdef class BoundaryTrees:
         return height
 
     cdef double nanoseconds_per_walk(self) noexcept:
-        return (self.tallest() + 1) * (20 + self.ground.n_features)
+        return (self.tallest() + 1) * (20 + self.context.n_features)
 
     cdef follow_store(self):
-        self.ground.points = &self.store.points[0, 0]
-        self.ground.outgrows_cache = self.store.size * self.ground.n_features > VALUES_IN_CACHE
-        self.ground.uncertainty = &self.store.uncertainty[0]
+        self.context.points = &self.store.points[0, 0]
+        self.context.outgrows_cache = self.store.size * self.context.n_features > VALUES_IN_CACHE
+        self.context.uncertainty = &self.store.uncertainty[0]
         self.rule.labels, self.rule.reliabilities = self.store.labels, self.store.reliabilities
 
     cdef learn_in_blocks(self, tuple columns, Py_ssize_t n, order, first_index, n_jobs):
         cdef Py_ssize_t start = 0, stop, first
         cdef double block = 16
-        cdef double largest = min(2048, max(256, VALUES_PER_BLOCK // self.ground.n_features))
+        cdef double largest = min(2048, max(256, VALUES_PER_BLOCK // self.context.n_features))
         while start < n:
             began, first = perf_counter(), self.store.size
             stop = min(n, start + (self.n_trees - first if first < self.n_trees else <int>block))
@@ -254,7 +254,7 @@ cdef class BoundaryTrees:
         for t in range(self.n_rooted()):
             reserve(self.trees + t, count)
         cdef Growth job = Growth()
-        job.walk, job.ground, job.trees, job.rule = self.walk, &self.ground, self.trees, self.rule
+        job.walk, job.context, job.trees, job.rule = self.walk, &self.context, self.trees, self.rule
         job.first, job.count, job.uniforms = first, count, uniforms
         job.longest = self.tallest() + 1 + count
         job.share_out(self.n_rooted(), count * self.nanoseconds_per_walk(), n_jobs)
@@ -298,7 +298,7 @@ cdef class BoundaryTrees:
     cdef visit(self, Rule rule, bint whole_path, queries, n_jobs, out, best, comparisons):
         """Run a `Prediction`, which says what the arguments are."""
         cdef Prediction job = Prediction()
-        job.walk, job.ground, job.trees = self.walk, &self.ground, self.trees
+        job.walk, job.context, job.trees = self.walk, &self.context, self.trees
         job.n_trees, job.longest = 1 if whole_path else self.n_rooted(), self.tallest() + 1
         job.queries, job.rule, job.whole_path = queries, rule, whole_path
         job.out, job.best, job.comparisons = out, best, comparisons

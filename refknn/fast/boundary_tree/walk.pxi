@@ -8,7 +8,7 @@ from .._simd.vectors cimport (
     prefetch, q_add, q_add_four_squares, q_if_less, q_least, q_min, q_mul, q_of, q_splat, q_store,
     q_sub, quad,
 )
-from .layout cimport WALKS_AT_ONCE, Child, Ground, Node, Path, Tree, transfer_score
+from .layout cimport WALKS_AT_ONCE, Child, Context, Node, Path, Tree, transfer_score
 
 
 # The best child so far in each lane, and the places of the four children that come next.
@@ -25,25 +25,25 @@ cdef inline quad add_square(
 
 # `penalizes` is a constant in each call: whether uncertainty enters the score.
 cdef inline double score_of(
-    const Ground* ground, const bint penalizes, int32_t row, double squared
+    const Context* context, const bint penalizes, int32_t row, double squared
 ) noexcept nogil:
     if penalizes:
-        return transfer_score(squared, ground.uncertainty[row], ground.entropy_penalty)
+        return transfer_score(squared, context.uncertainty[row], context.entropy_penalty)
     return squared
 
 
 cdef inline void keep_better(
-    const Ground* ground, const bint penalizes, const Child* four, quad squared, Best* best
+    const Context* context, const bint penalizes, const Child* four, quad squared, Best* best
 ) noexcept nogil:
     cdef quad score = squared
     if penalizes:
         score = q_mul(
             squared,
             q_of(
-                score_of(ground, True, four[0].row, 1),
-                score_of(ground, True, four[1].row, 1),
-                score_of(ground, True, four[2].row, 1),
-                score_of(ground, True, four[3].row, 1),
+                score_of(context, True, four[0].row, 1),
+                score_of(context, True, four[1].row, 1),
+                score_of(context, True, four[2].row, 1),
+                score_of(context, True, four[3].row, 1),
             ),
         )
     best.place = q_if_less(score, best.score, best.next_places, best.place)
@@ -79,7 +79,7 @@ cdef inline void measure(
 
 
 cdef inline void compare(
-    const Ground* ground,
+    const Context* context,
     const bint penalizes,
     const Child* children,
     const int lanes,
@@ -90,15 +90,15 @@ cdef inline void compare(
     cdef quad[2] squared
     cdef Py_ssize_t lane
     for lane in range(lanes):
-        at[lane] = children[lane].row * ground.n_features
-    measure(ground.points, at, lanes, query, ground.n_features, squared)
-    keep_better(ground, penalizes, children, squared[0], best)
+        at[lane] = children[lane].row * context.n_features
+    measure(context.points, at, lanes, query, context.n_features, squared)
+    keep_better(context, penalizes, children, squared[0], best)
     if lanes == 8:
-        keep_better(ground, penalizes, children + 4, squared[1], best)
+        keep_better(context, penalizes, children + 4, squared[1], best)
 
 
 cdef inline Best best_child(
-    const Ground* ground, const bint penalizes, const Tree* tree, const double* query, Path* path
+    const Context* context, const bint penalizes, const Tree* tree, const double* query, Path* path
 ) noexcept nogil:
     """Compare the query with the children of the path's last node."""
     cdef const Child* children = tree.children + tree.nodes[path.stop].first
@@ -107,15 +107,15 @@ cdef inline Best best_child(
     best.score = best.squared = q_splat(INFINITY)
     best.place = best.next_places = q_of(0, 1, 2, 3)
     while done + 4 < count:
-        compare(ground, penalizes, children + done, 8, query, &best)
+        compare(context, penalizes, children + done, 8, query, &best)
         done += 8
     if done < count:
-        compare(ground, penalizes, children + done, 4, query, &best)
+        compare(context, penalizes, children + done, 4, query, &best)
     return best
 
 
 cdef inline void step(
-    const Ground* ground, const bint penalizes, const Tree* tree, const Best* best, Path* path
+    const Context* context, const bint penalizes, const Tree* tree, const Best* best, Path* path
 ) noexcept nogil:
     """Go on to the best child, or stay. There is no branch, since none could be predicted."""
     cdef const Node* node = tree.nodes + path.stop
@@ -124,8 +124,8 @@ cdef inline void step(
     cdef quad places = q_if_less(q_splat(least), best.score, q_splat(INFINITY), best.place)
     cdef Py_ssize_t place = <Py_ssize_t>q_least(places)
     cdef Child child = tree.children[node.first + place]
-    cdef int32_t moves = least <= score_of(ground, penalizes, node.row, path.squared[length - 1])
-    moves |= (node.count >= ground.max_children) & (not ground.stays_when_full)
+    cdef int32_t moves = least <= score_of(context, penalizes, node.row, path.squared[length - 1])
+    moves |= (node.count >= context.max_children) & (not context.stays_when_full)
     cdef double[4] squared
     q_store(squared, best.squared)
     path.rows[length], path.squared[length] = child.row, squared[place & 3] if penalizes else least
@@ -134,30 +134,30 @@ cdef inline void step(
 
 
 cdef inline void fetch_children(
-    const Ground* ground, const Tree* tree, Py_ssize_t node
+    const Context* context, const Tree* tree, Py_ssize_t node
 ) noexcept nogil:
     """Ask for the start of each child's row, some turns before it is needed."""
     cdef const Child* children = tree.children + tree.nodes[node].first
     cdef const double* row
     cdef Py_ssize_t i
     for i in range(tree.nodes[node].count):
-        row = ground.points + children[i].row * ground.n_features
+        row = context.points + children[i].row * context.n_features
         prefetch(row)
         prefetch(row + 8)
 
 
 cdef inline void begin(
-    const Ground* ground, int32_t root, const double* queries, Py_ssize_t count, Path* paths
+    const Context* context, int32_t root, const double* queries, Py_ssize_t count, Path* paths
 ) noexcept nogil:
     """Put each path on the root."""
-    cdef Py_ssize_t first, i, p = ground.n_features
+    cdef Py_ssize_t first, i, p = context.n_features
     cdef Py_ssize_t[8] at
     cdef quad[2] quads
     cdef double[WALKS_AT_ONCE] squared
     for first in range(0, count, 8):
         for i in range(8):
             at[i] = min(first + i, count - 1) * p
-        measure(queries, at, 8, ground.points + root * p, p, quads)
+        measure(queries, at, 8, context.points + root * p, p, quads)
         q_store(squared + first, quads[0])
         q_store(squared + first + 4, quads[1])
     for i in range(count):
@@ -166,7 +166,7 @@ cdef inline void begin(
 
 
 cdef inline void descend(
-    const Ground* ground,
+    const Context* context,
     const bint penalizes,
     const Tree* tree,
     const double* queries,
@@ -174,19 +174,19 @@ cdef inline void descend(
     Path* paths,
 ) noexcept nogil:
     """Take all the walks down a level at a time. Each pass is a loop of independent turns."""
-    cdef Py_ssize_t i, at, going, length = 1, p = ground.n_features
+    cdef Py_ssize_t i, at, going, length = 1, p = context.n_features
     cdef Py_ssize_t[WALKS_AT_ONCE] walking
     cdef Best[WALKS_AT_ONCE] bests
     for i in range(count):
         walking[i] = i
     while count:
         for at in range(count):
-            if ground.outgrows_cache and length > 2 and at + 2 < count:
-                fetch_children(ground, tree, paths[walking[at + 2]].stop)
+            if context.outgrows_cache and length > 2 and at + 2 < count:
+                fetch_children(context, tree, paths[walking[at + 2]].stop)
             i = walking[at]
-            bests[at] = best_child(ground, penalizes, tree, queries + i * p, paths + i)
+            bests[at] = best_child(context, penalizes, tree, queries + i * p, paths + i)
         for at in range(count):
-            step(ground, penalizes, tree, bests + at, paths + walking[at])
+            step(context, penalizes, tree, bests + at, paths + walking[at])
         length, going = length + 1, 0
         for at in range(count):
             i = walking[at]
@@ -197,13 +197,13 @@ cdef inline void descend(
 
 
 cdef void walk(
-    const Ground* ground, const Tree* tree, const double* queries, Py_ssize_t count, Path* paths
+    const Context* context, const Tree* tree, const double* queries, Py_ssize_t count, Path* paths
 ) noexcept nogil:
-    begin(ground, tree.nodes.row, queries, count, paths)
-    if tree.size > 1 and ground.entropy_penalty != 0:
-        descend(ground, True, tree, queries, count, paths)
+    begin(context, tree.nodes.row, queries, count, paths)
+    if tree.size > 1 and context.entropy_penalty != 0:
+        descend(context, True, tree, queries, count, paths)
     elif tree.size > 1:
-        descend(ground, False, tree, queries, count, paths)
+        descend(context, False, tree, queries, count, paths)
 
 
 WALK = PyCapsule_New(<void*>walk, NULL, NULL)

@@ -88,7 +88,7 @@ cdef class ScreenedLeaves(EuclideanLeaves):
     cdef Grid grid
     cdef double scale
     cdef double row_error  # the greatest distance from a row to its code, on the grid
-    cdef Py_ssize_t budget  # in full lists of candidates
+    cdef double budget  # in full lists of candidates
     cdef Py_ssize_t code_size
     cdef Py_ssize_t n_fours  # the features in fours
     cdef Py_ssize_t row_size  # the 32-bit integers that a row takes in a panel
@@ -206,7 +206,7 @@ cdef class ScreenedLeaves(EuclideanLeaves):
             surplus = i_add_dot4(surplus, a0, a1, zero, zero)
         i_store(lanes, i_sub(norm, surplus))
         query.key_offset = -lanes[0] if block.goal == FARTHEST else lanes[0]
-        query.budget = self.budget * block.capacity
+        query.budget = <Py_ssize_t>(self.budget * block.capacity)
         query.budget += self.tree.X.shape[0] * min(self.n_features, 64) // 4096
         if block.goal == FARTHEST and query.is_clipped:
             abandon(query, GAVE_UP)
