@@ -405,7 +405,8 @@ def paused_in_the_trees(call, monkeypatch):
     """Hold a call on another thread at the point where the trees share out their work."""
 
     def pause(n_jobs):
-        if threading.current_thread() is thread:
+        # The check of the rows comes first, and asks for one thread.
+        if threading.current_thread() is thread and n_jobs == 2:
             arrived.set()
             released.wait()
         return 1
@@ -437,7 +438,7 @@ def test_a_child_forked_during_a_prediction_can_learn(make, method, monkeypatch)
         assert_equal(arrays_of(model.partial_fit(X[20:], y[20:])), arrays_of(make().fit(X, y)))
 
     X, y = grid(60)
-    model = make(n_jobs=1).fit(X[:20], y[:20])
+    model = make(n_jobs=2).fit(X[:20], y[:20])
     with paused_in_the_trees(lambda: getattr(model, method)(X), monkeypatch):
         assert succeeds_in_a_forked_child(learn)
 
@@ -452,7 +453,7 @@ def test_a_child_forked_during_learning_must_fit_again(make, monkeypatch):
         assert_equal(arrays_of(model.fit(X, y)), arrays_of(make().fit(X, y)))
 
     X, y = grid(60)
-    model = make(n_jobs=1).fit(X[:20], y[:20])
+    model = make(n_jobs=2).fit(X[:20], y[:20])
     with paused_in_the_trees(lambda: model.partial_fit(X[20:], y[20:]), monkeypatch):
         assert succeeds_in_a_forked_child(use)
 

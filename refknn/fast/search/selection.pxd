@@ -1,7 +1,7 @@
 # Takes the keys of a stretch of rows into a query's candidates, and lowers its limit.
 
 from libc.math cimport INFINITY
-from libc.stdint cimport INT32_MAX, int32_t, uint64_t
+from libc.stdint cimport INT32_MAX, int32_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from .._simd.vectors cimport (
@@ -153,7 +153,8 @@ cdef inline int32_t track(
             current = i_load(least + v * I_LANES)
             i_store(least + v * I_LANES, i_min(current, i_max(previous, key)))
             previous = current
-    return least[(k - 1) % n_vectors * I_LANES + (k - 1) // n_vectors]
+    cdef Py_ssize_t lane = <uint32_t>(k - 1) // <uint32_t>n_vectors  # quicker than in 64 bits
+    return least[(k - 1 - lane * n_vectors) * I_LANES + lane]
 
 
 cdef inline int32_t track_in_registers(
