@@ -1,5 +1,6 @@
 """The command's frame, and ``refknn compare``."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -141,3 +142,12 @@ def test_an_interrupt_prints_the_finished_folds(monkeypatch, capsys):
     out, err = capsys.readouterr()
     assert "over 3 folds" in out
     assert err.strip() == "refknn compare: interrupted; the table has the finished folds only"
+
+
+def test_a_control_and_the_scores_of_a_paper(capsys):
+    arguments = "compare iris wine --methods kNN,BT,NEC --folds 2 --control bt --scoring auc,recall"
+    assert main(arguments.split()) == 0
+    out = capsys.readouterr().out
+    assert re.findall(r"^BT +(kNN|NEC) +0 +0 +2 +0.5 +1$", out, re.M) == ["kNN", "NEC"]
+    assert "need 7 data sets to separate BT from any of 2 other methods" in out
+    assert (out.count("setosa"), out.count("class_0")) == (1, 1)

@@ -379,3 +379,15 @@ def test_two_files_of_one_name_are_not_mixed_up(tmp_path, monkeypatch):
         (tmp_path / folder / "twice.py").write_text("from sklearn.svm import SVC")
     with pytest.raises(ValueError, match="has the same name"):
         make_methods(*(f"{tmp_path / folder / 'twice.py'}:SVC" for folder in ("one", "two")))
+
+
+def test_a_test_set_is_read_as_the_training_set_is():
+    X = pd.DataFrame({"x": [0.0, 1, 2, 3], "tint": pd.Categorical(["r", "r", "g", "g"])})
+    train = Dataset("train", X, np.array(list("aabb")), groups=np.array(list("uuvv")))
+    X = pd.DataFrame({"x": ["0.5", "?", "3"], "tint": ["R", "g", "b"]})
+    test = Dataset("test", X, np.array(["a", "", "b"]), groups=np.array(list("uwx")))
+    data, [(_, rows)] = with_test_set(train, test)
+    assert data.X.iloc[rows].to_dict("list") == {"x": [0.5, 3], "tint": ["r", "b"]}
+    assert {"not tested, with no class: 1 row", "in both sets: 1 group"} < set(data.notes)
+    with pytest.raises(ValueError, match="has no classes to score on"):
+        with_test_set(train, Dataset("test", X, None))
