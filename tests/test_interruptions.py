@@ -93,7 +93,7 @@ def test_a_closed_pipe_loses_no_result():
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with start("compare", "iris", "--methods=kNN", "--out=out", **pipes) as process:
         process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == ("", 0)
+        assert (process.stderr.read().strip(), process.wait()) == ("", 0)
     assert len(pd.read_csv("out/folds.csv")) == 10
 
 

@@ -64,7 +64,7 @@ def _column(column: pd.Series, may_be_text: bool) -> Column | None:
     if column.dtype.kind in "iuf":
         numbers = column.to_numpy(float)
         return None if np.isinf(numbers).any() else numbers
-    codes, values = pd.factorize(column.array)
+    codes, values = pd.factorize(column)
     texts = values.tolist()
     if not may_be_text or set(map(type, texts)) - {str}:
         return None
