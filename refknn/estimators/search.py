@@ -47,8 +47,8 @@ class Search:
         return self._farthest
 
     def _batch(self, among: Among) -> dict[str, Any]:
-        hidden = {} if self.leave_out is None else {"leave_out": self.leave_out[among]}
-        return {"queries": self.queries[among], "n_jobs": self.n_jobs, **hidden}
+        batch: dict[str, Any] = {"queries": self.queries[among], "n_jobs": self.n_jobs}
+        return batch if self.leave_out is None else batch | {"leave_out": self.leave_out[among]}
 
 
 class KeptSearch(Search):

@@ -164,7 +164,7 @@ class AdaptiveShellNeighborsClassifier(ShellNeighborsClassifier):
         "cutoff": "cutoff_",
         "mean_density": "mean_density_",
     }
-    _built = ("_unit_index",)
+    _built = ("_unit_index", "_ks_by_density")
 
     def __init__(
         self,
@@ -201,6 +201,7 @@ class AdaptiveShellNeighborsClassifier(ShellNeighborsClassifier):
 
     def _build(self) -> None:
         super()._build()
+        self._ks_by_density: dict[int, Integers] = {}  # for the last n_neighbors alone
         if self._cosine:
             units = self._backend.unit_rows(self._X, n_jobs=self.n_jobs)
             self._unit_index = self._backend.Index(units, copy=False, n_jobs=self.n_jobs)
@@ -217,23 +218,26 @@ class AdaptiveShellNeighborsClassifier(ShellNeighborsClassifier):
     def _ks(self, densities: Integers, n_neighbors: int | None = None) -> Integers:
         # Not capped at the number of rows, since the step comes first.
         usual = min(checks.integer(n_neighbors or self.n_neighbors, "n_neighbors", 1), 2**31)
-        ks = self._backend.adaptive_k(densities, self.mean_density_, usual, *self._bands)
-        return np.minimum(ks, len(self._X))
+        if (ks := self._ks_by_density.get(usual)) is None:
+            every = np.arange(len(self._X) + 1)
+            ks = self._backend.adaptive_k(every, self.mean_density_, usual, *self._bands)
+            self._ks_by_density.clear()
+            ks = self._ks_by_density[usual] = np.minimum(ks, len(self._X))
+        return ks[densities]
 
     def _decide(self, search: Any, **swept: Any) -> Floats:
         ks = self._ks(search.densities, **swept)
         step = max(1, NEIGHBORS_PER_BATCH // int(ks.max()))
-        places = np.arange(len(ks))
-        batches = [places[start : start + step] for start in range(0, len(ks), step)]
+        batches = [slice(start, start + step) for start in range(0, len(ks), step)]
         return np.concatenate([self._votes(search, batch, ks[batch]) for batch in batches])
 
-    def _votes(self, searches: "Searches", places: Integers, ks: Integers) -> Floats:
-        queries = searches.by_distance.queries[places]
-        _, nearest = searches.by_distance.nearest(int(ks.max()), places)
+    def _votes(self, searches: "Searches", batch: slice, ks: Integers) -> Floats:
+        queries = searches.by_distance.queries[batch]
+        _, nearest = searches.by_distance.nearest(int(ks.max()), batch)
         *_, votes = self._sift(queries, nearest, ks)
         # Narrowing cannot change the shares of a unanimous vote, so those need no second search.
         if searches.by_cosine and len(split := np.flatnonzero((votes > 0).sum(axis=1) > 1)):
-            _, similar = searches.by_cosine.nearest(int(ks[split].max()), places[split])
+            _, similar = searches.by_cosine.nearest(int(ks[split].max()), batch.start + split)
             *_, votes[split] = self._sift(queries[split], nearest[split], ks[split], similar)
         return votes
 
