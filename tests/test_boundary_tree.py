@@ -348,7 +348,7 @@ DAMAGE = {
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_damaged_trees_are_refused(make, backend_name, damage):
     state = make(backend=backend_name).fit(*grid(30)).__getstate__()
-    DAMAGE[damage](state["_fitted"]["stored"])
+    DAMAGE[damage](state["fitted state"]["stored"])
     with pytest.raises(ValueError, match="the stored trees are damaged"):
         make().__setstate__(state)
 

@@ -351,11 +351,12 @@ def test_answers_that_cannot_be_scored_are_a_failure(method, scoring, message):
         compare(WINE, {"mine": method}, cv=2, scoring=scoring)
 
 
-def test_a_search_of_ones_own_keeps_groups_whole():
+@pytest.mark.parametrize("wrap", [lambda search: search, make_pipeline])
+def test_a_search_of_ones_own_keeps_groups_whole(wrap):
     groups = np.arange(32) % 8
     data = Dataset("pairs", np.c_[groups], np.repeat(["a", "b"], 16), groups=groups)
     search = GridSearchCV(make_pipeline(Spy()), {"verbose": [False]}, cv=2)
-    compare(data, {"spy": search}, cv=2, preprocessor=None)
+    compare(data, {"spy": wrap(search)}, cv=2, preprocessor=None)
     assert [set(np.unique(X, return_counts=True)[1]) for X, *_ in CALLS] == [{4}] * 6
 
 

@@ -216,8 +216,8 @@ def test_a_loaded_model_holds_no_mapped_array(estimator, tmp_path):
 
 def test_only_parameters_are_stored_under_their_attributes_names(estimator):
     model = estimator().fit(pd.DataFrame({"x": [0, 1, 3]}), [0, 1, 1])
-    assert set(model.__getstate__()) == {*model.get_params(), "_fitted", "_format"}
-    model.added_by_a_subclass_ = [1]
+    assert set(model.__getstate__()) == {*model.get_params(), "fitted state", "_format"}
+    model.added_by_a_subclass_ = model._fitted = True
     assert vars(pickle.loads(pickle.dumps(model))).keys() == vars(model).keys()
 
 
@@ -231,3 +231,9 @@ def test_n_neighbors_acts_after_the_fit(name):
     few, many = (model.fit(rows[:50], labels[:50]) for model in models)
     assert not np.array_equal(scores(few, rows[50:]), scores(many, rows[50:]))
     assert_array_equal(scores(few.set_params(n_neighbors=30), rows[50:]), scores(many, rows[50:]))
+
+
+def test_a_subclass_may_have_classes_without_our_fit(estimator):
+    model = estimator()
+    model.classes_ = np.array([3, 4])
+    assert pickle.loads(pickle.dumps(model)).classes_.tolist() == [3, 4]

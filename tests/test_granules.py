@@ -146,7 +146,7 @@ def test_scores_match_a_distance_matrix(backend, ranking):
 @pytest.mark.parametrize("params", MODES)
 @pytest.mark.parametrize("entries", [3, 100, 2**22])
 def test_esnc_is_nec_refitted_after_each_row(monkeypatch, params, entries):
-    monkeypatch.setattr(fast.granules.neighborhoods, "ENTRIES_A_BATCH", entries)
+    monkeypatch.setattr(fast.granules.neighborhoods, "ENTRIES_PER_BATCH", entries)
     X, y, queries = grid(20, 200)
     model = SequentialNeighborhoodClassifier(**params).fit(X, y)
     shares, labels = model.predict_proba(queries), model.predict(queries)
@@ -158,7 +158,7 @@ def test_esnc_is_nec_refitted_after_each_row(monkeypatch, params, entries):
 
 
 def test_esnc_recovers_when_a_batch_outgrows_its_room(monkeypatch):
-    monkeypatch.setattr(fast.granules.neighborhoods, "ENTRIES_A_BATCH", 400)
+    monkeypatch.setattr(fast.granules.neighborhoods, "ENTRIES_PER_BATCH", 400)
     X, y, queries = grid(6, 150, side=30)
     queries[30:] = queries[30:] % 2
     case = X, y, 3, queries, 1.0

@@ -8,8 +8,10 @@ from numpy.testing import assert_array_equal
 
 from refknn import fast, reference
 
-ROWS = st.lists(st.lists(st.integers(0, 3), min_size=2, max_size=2), min_size=3, max_size=25)
-RADII = st.sampled_from([0, 1, 2**0.5, 2, 9])
+# Tenths tie, and also have squared distances that differ in the last bit alone.
+TENTHS = st.integers(0, 8).map(lambda it: it / 10)
+ROWS = st.lists(st.lists(TENTHS, min_size=2, max_size=2), min_size=3, max_size=25)
+RADII = st.sampled_from([0, 0.1, 0.5, 0.5**0.5, 9])
 X, QUERIES = [[0], [1], [1], [3]], [[0.75], [3], [9]]
 
 
@@ -29,17 +31,17 @@ def test_a_cut_is_the_smaller_search_in_both_backends(rows, queries, k, radius):
         index = backend.Index(rows)
         everything, sorted_all = index.search(queries), index.search(queries, k=len(rows))
         nearest, within = index.search(queries, k=k), index.search(queries, radius=radius)
-        assert listed(everything.nearest(k)) == listed(sorted_all.nearest(k)) == listed(nearest)
+        assert listed(sorted_all.nearest(k)) == listed(nearest)
         assert listed(everything.within(radius)) == listed(within)
         assert listed(within.take([2, 0, 2])) == listed(
             index.search([queries[i] for i in (2, 0, 2)], radius=radius)
         )
-        tied = sorted_all.within([distances[-1] for distances in nearest.distances])
-        assert listed(everything.nearest(k, ties=True)) == listed(tied)
         assert_array_equal(nearest.tables(), index.kneighbors(queries, k))
         decided = index.decide(weighted, queries, k=k)
-        assert_array_equal(everything.decide(weighted, k=k), decided)
-        answers.append([listed(within.nearest(k, ties=True)), np.asarray(decided).tolist()])
+        assert_array_equal(sorted_all.decide(weighted, k=k), decided)
+        answers.append(
+            [listed(within), listed(nearest.within(radius)), np.asarray(decided).tolist()]
+        )
     assert answers[0] == answers[1]
 
 
@@ -50,8 +52,7 @@ def test_a_small_case(backend):
         [[0, 1, 2], [1, 2, 3], []],
         [3, 3, 0],
     ]
-    assert listed(found.nearest(1))[1] == [[1], [3], []]
-    assert listed(found.nearest(1, ties=True))[1] == [[1, 2], [3], []]
+    assert listed(backend.Index(X).search(QUERIES, k=3).within(2).nearest(1))[1] == [[1], [3], []]
     assert list(backend.Index(X).pair_distances([0, 3, 1])) == [3, 1, 2]
 
 
@@ -59,7 +60,7 @@ def test_a_small_case(backend):
     ("call", "message"),
     [
         (lambda found: found.tables(), "from 0 to 3 neighbours"),
-        (lambda found: found.nearest(0), "k must be at least 1"),
+        (lambda found: found.nearest(1), "search with k instead"),
         (lambda found: found.within([1, 2]), "2 values, not 3"),
         (lambda found: found.take([3]), "at most 2"),
         (lambda found: found.decide(lambda query, distances, rows: rows), "the rule's results"),
@@ -69,6 +70,26 @@ def test_a_small_case(backend):
 def test_mistakes_are_named(backend, call, message):
     with pytest.raises(ValueError, match=message):
         call(backend.Index(X).search(QUERIES, radius=2))
+
+
+def test_a_search_is_for_k_or_for_a_radius_and_a_cut_is_smaller(backend):
+    with pytest.raises(ValueError, match="not both"):
+        backend.Index(X).search(QUERIES, k=1, radius=2)
+    with pytest.raises(ValueError, match="k must be at most 2"):
+        backend.Index(X).search(QUERIES, k=2).nearest(3)
+
+
+def test_the_neighbours_share_nothing_with_their_caller(backend):
+    def reusing(query, distances, rows, result=[0]):  # noqa: B006
+        result[0] = query[0]
+        return result
+
+    queries, index = np.array(QUERIES), backend.Index(X)
+    found = index.search(queries, k=2)
+    queries[:] = 99
+    assert_array_equal(found.decide(reusing), QUERIES)
+    assert_array_equal(found.decide(lambda query, distances, rows: len(rows)), [[2]] * 3)
+    assert backend is reference or index.X is not index.X
 
 
 def test_what_the_fast_index_holds_cannot_be_changed():
@@ -87,7 +108,7 @@ def test_a_default_takes_an_index_for_its_rows(backend, name):
     assert getattr(backend, name)(backend.Index(rows)) == getattr(backend, name)(rows) > 0
 
 
-@pytest.mark.parametrize("starts", [[0, 10**7, 2], [0, 1], [0, 1, 3]])
+@pytest.mark.parametrize("starts", [[0, 10**7, 2], [0, -1, 2], [0, 1], [0, 1, 3]])
 def test_neighbors_cannot_be_made_of_arrays_that_do_not_fit(starts):
     with pytest.raises(ValueError, match="hold no neighbours"):
-        fast.Neighbors(np.eye(2), starts, np.zeros(2), np.zeros(2, np.intp), is_sorted=True)
+        fast.Neighbors(np.eye(2), starts, np.zeros(2), np.zeros(2, np.intp))

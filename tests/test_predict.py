@@ -252,3 +252,8 @@ def test_columns_go_by_name_with_any_preprocessor():
     X = TRAIN[["legs", "size"]].fillna(0)
     found = [predict((X, TRAIN["kind"]), it, preprocessor=None) for it in (X, X.iloc[:, ::-1])]
     assert found[0].equals(found[1])
+
+
+def test_the_notes_name_a_row_of_gaps_and_a_strange_class():
+    new = new_rows(GRADED, "w,grade,class\n1,good,a\n,,\n2,good,z\n")
+    assert {"not data: line 3", "in class, no class in training: z"} < set(new.notes)

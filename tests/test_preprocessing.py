@@ -3,6 +3,7 @@
 import io
 import pickle
 
+import joblib
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -180,3 +181,13 @@ def test_an_unknown_na_is_a_value_like_any_other():
 def test_columns_without_names_must_be_as_many():
     with pytest.raises(ValueError, match="X has 3 columns, but the training rows had 2"):
         make_preprocessor().fit(np.eye(2)).transform(np.eye(3))
+
+
+def test_a_loaded_preprocessor_is_free_of_its_file(tmp_path):
+    table = pd.DataFrame({"size": [1, 2, None]})
+    joblib.dump(make_preprocessor().fit(table), path := tmp_path / "model")
+    loaded = joblib.load(path, mmap_mode="r")
+    assert getattr(loaded.means_, "filename", None) is None
+    assert getattr(loaded.scaler_.scale_, "filename", None) is None
+    joblib.dump(loaded, path)
+    assert joblib.load(path).transform(table).tolist() == [[0], [1], [0.5]]

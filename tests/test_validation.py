@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import sklearn
 from numpy.testing import assert_array_equal
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.datasets import load_iris
 from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.metrics import f1_score, get_scorer, log_loss
@@ -217,6 +218,33 @@ def test_a_subclass_gets_what_its_own_methods_give(cv):
     if cv != 5:
         pooled = sweep(Normalising(), KS[:3], rows, labels, cv="loo")
         np.testing.assert_allclose(pooled.mean, both.accuracy.mean)
+
+
+class Shifted(TransformerMixin, BaseEstimator):
+    def fit(self, X, y=None):
+        self.is_fitted_ = True
+        return self
+
+    def transform(self, X, offset=0):
+        return X + np.reshape(offset, (-1, 1))
+
+    def fit_transform(self, X, y=None, offset=0):
+        return self.fit(X).transform(X, offset)
+
+
+class Contrary(Pipeline):
+    def score(self, X, y):
+        return -super().score(X, y)
+
+
+def test_a_pipeline_may_have_its_own_score_or_metadata():
+    contrary = Contrary([("knn", KNNClassifier())])
+    assert_equals_grid_search(contrary, KS, cv=3)
+    with pytest.raises(ValueError, match="own score"):
+        sweep(contrary, KS, cv="loo")
+    with sklearn.config_context(enable_metadata_routing=True):
+        piped = make_pipeline(Shifted().set_transform_request(offset=True), KNNClassifier())
+        assert_equals_grid_search(piped, KS, cv=3, params={"offset": np.arange(60.0)})
 
 
 def test_agrees_with_scikit_learns_knn_where_nothing_ties():

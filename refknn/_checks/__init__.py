@@ -176,10 +176,23 @@ def equally_many(counts: Collection[int]) -> int:
     return max(counts, default=0)
 
 
-def results(values: Any) -> Matrix:
-    """What a user's rule has returned for each query."""
-    rows = number_rows(values, "the rule's results")
-    table(rows, "the rule's results")
+def one_search(k: Any, radius: Any) -> None:
+    if k is not None and radius is not None:
+        raise ValueError("give k or radius, not both: Neighbors.within cuts k rows to a radius")
+
+
+def smaller_k(k: Any, searched: int | None) -> int:
+    """Distances alone cannot give the order of a search, since a root may join two squares."""
+    if searched is None:
+        raise ValueError("these neighbours are in the order of their rows: search with k instead")
+    return integer(k, "k", 1, searched)
+
+
+def results(values: Iterable[Any]) -> Matrix:
+    """What a user's rule returns for each query, copied before the rule can reuse its list."""
+    name = "the rule's result"
+    rows = [numbers([it] if isinstance(it, Real) else it, name) for it in values]
+    table(rows, f"{name}s")
     return rows
 
 

@@ -13,7 +13,7 @@ from sklearn.utils import Bunch
 from .. import _checks as checks
 from .backend import Backend, load_backend
 from .inputs import Floats, Integers, encode_labels, query_rows, training_rows
-from .storage import STORAGE_FORMAT, migrated
+from .storage import FITTED, STORAGE_FORMAT, migrated
 
 # predict holds no more class scores than this at once.
 SCORES_PER_BATCH = 2**22
@@ -83,16 +83,16 @@ class Model(BaseEstimator):
         state = {name: value for name, value in vars(self).items() if name not in built}
         stores = ChainMap(*self._declared("_stores"))
         fitted = {key: state.pop(name) for key, name in stores.items() if name in state}
-        return state | {"_fitted": fitted, "_format": STORAGE_FORMAT}
+        return state | {FITTED: fitted, "_format": STORAGE_FORMAT}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         stores = ChainMap(*self._declared("_stores"))
         state = migrated(state, stores)
-        fitted = state.pop("_fitted")
+        fitted = state.pop(FITTED)
         self.__dict__.update(state | {stores[key]: value for key, value in fitted.items()})
-        if "X" in fitted:
-            self._index_rows(self._X)
-        if fitted:
+        if "fitted_backend" in fitted:
+            if "X" in fitted:
+                self._index_rows(self._X)
             self._build()
 
 
@@ -100,6 +100,7 @@ class Classifier(ClassifierMixin, Model):
     """A model that scores the classes. Subclasses give `_fit`, `_scores` and `_explain`."""
 
     _stores: ClassVar = {"classes": "classes_", "labels": "_labels"}
+    _labels: Integers
 
     @atomic
     def fit(self, X: Any, y: Any) -> Self:
@@ -132,6 +133,9 @@ class Classifier(ClassifierMixin, Model):
 
     def _fit(self, X: Floats, labels: Integers) -> None:
         raise NotImplementedError
+
+    def _build(self) -> None:
+        self._rule = self._backend.Vote(self._labels, len(self.classes_))
 
     def _scores(self, queries: Floats) -> Floats:
         """A new array of class scores, none negative, with a positive sum in each row."""

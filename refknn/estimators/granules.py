@@ -85,7 +85,7 @@ class NeighborhoodClassifier(SearchModel, Classifier):
 
     def _build(self) -> None:
         self._neighborhoods = self._neighborhoods_of(self._index, self._labels)
-        self._rule = self._backend.Vote(self._labels, len(self.classes_))
+        super()._build()
 
     def _neighborhoods_of(self, index: Index, labels: Integers) -> Neighborhoods:
         return self._backend.Neighborhoods(
@@ -206,13 +206,13 @@ class SequentialNeighborhoodClassifier(NeighborhoodClassifier):
         if len(queries) == 1:
             return super()._scores(queries)
         _, order = self._rank(queries)
-        return np.concatenate(list(self._sequence(queries, order)))[_inverse(order)]
+        return np.concatenate(list(self._sequence(queries, order)))[order.argsort()]
 
     def _best_classes(self, queries: Floats) -> Integers:
         if len(queries) == 1:
             return super()._best_classes(queries)
         _, order = self._rank(queries)
-        return self._labels_in_order(queries, order)[_inverse(order)]
+        return self._labels_in_order(queries, order)[order.argsort()]
 
     def _labels_in_order(self, queries: Floats, order: Integers) -> Integers:
         return np.concatenate([votes.argmax(axis=1) for votes in self._sequence(queries, order)])
@@ -227,7 +227,7 @@ class SequentialNeighborhoodClassifier(NeighborhoodClassifier):
         as_passed = np.concatenate([np.arange(n_rows), n_rows + order])
         for rank, (record, score) in enumerate(zip(granules, scores[order].tolist())):
             record.update(indices=as_passed[record.indices], score=score, rank=rank)
-        return [granules[rank] for rank in _inverse(order)]
+        return [granules[rank] for rank in order.argsort()]
 
 
 class GranuleClassifier(SearchModel, Classifier):
@@ -296,7 +296,7 @@ class GranuleClassifier(SearchModel, Classifier):
         self._build()
 
     def _build(self) -> None:
-        self._rule = self._backend.Vote(self._labels, len(self.classes_))
+        super()._build()
         self._granule_index = self._backend.GranuleIndex(
             self._X, self.radius_, self._distance, self.n_jobs
         )
@@ -317,12 +317,6 @@ class GranuleClassifier(SearchModel, Classifier):
     def _explain(self, queries: Floats) -> list[Bunch]:
         found = self._granule_index.search(queries, k=self._k(), n_jobs=self.n_jobs)
         return records(**_voters(self, found, self._labels, self._index, queries, None))
-
-
-def _inverse(order: Integers) -> Integers:
-    places = np.empty_like(order)
-    places[order] = np.arange(len(order))
-    return places
 
 
 def _voters(

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from .. import _checks as checks
 from .base import Classifier
 from .inputs import Floats, Integers, encode_labels, query_rows
+from .storage import FITTED
 
 
 class GrowingTrees(Classifier):
@@ -206,7 +207,7 @@ class GrowingTrees(Classifier):
             return state
         rows, parents = ([np.array(it, np.int32) for it in each] for each in self._trees.links())
         stored = self._stored_rows() | {"rows": rows, "parents": parents}
-        state["_fitted"]["stored"] = stored
+        state[FITTED]["stored"] = stored
         return state
 
 

@@ -146,9 +146,6 @@ class KNNClassifier(NearestRows, Classifier):
         self._index_rows(X)
         self._build()
 
-    def _build(self) -> None:
-        self._rule = self._backend.Vote(self._labels, len(self.classes_))
-
     def _is_local(self) -> bool:
         return True
 

@@ -92,9 +92,6 @@ class ClusterPrototypeClassifier(SearchModel, Classifier):
         self._index_rows(prototypes)
         self._build()
 
-    def _build(self) -> None:
-        self._rule = self._backend.Vote(self._labels, len(self.classes_))
-
     def _decide(self, search: Search, **swept: Any) -> Floats:
         return search.decide(self._rule, k=1)
 

@@ -71,8 +71,6 @@ class KeptSearch(Search):
         found = self._kept(k, radius)
         if found is None:
             return super().decide(rule, k, radius, among)
-        if k is not None and self.index.keeps_ties:
-            found, k = found.nearest(k, ties=True), None
         return np.asarray(self._part(found, among).decide(rule, k=k, n_jobs=self.n_jobs))
 
     def nearest(self, k: int, among: Among = ALL) -> tuple[Floats, Integers]:
@@ -102,10 +100,7 @@ class KeptSearch(Search):
         return self._within
 
     def _has_room(self, k: int | None, radii: Floats | None) -> bool:
-        if (
-            len(self.queries) * (self.n_rows if k is None or self.index.keeps_ties else k)
-            <= self.room
-        ):
+        if len(self.queries) * self.n_rows <= self.room:
             return True
         some = slice(None, None, 17)
         counts = super().decide(self._count, k, None if radii is None else radii[some], some)

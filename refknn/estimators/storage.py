@@ -1,6 +1,6 @@
 """The format of a stored model, and the migration of older ones.
 
-A model is stored as its ``_format``, its ``_fitted`` state as plain data under the names that its
+A model is stored as its ``_format``, its fitted state as plain data under the names that its
 class declares, and all its other attributes: its parameters, and whatever a subclass has added.
 """
 
@@ -11,6 +11,8 @@ import numpy as np
 # Raise this, and migrate below, whenever a stored value changes its name or its meaning, or a new
 # parameter's default would change a stored model's answers.
 STORAGE_FORMAT = 2
+# With its space, this key is no attribute of a subclass.
+FITTED = "fitted state"
 
 # Format 1 held each fitted attribute under its own name.
 ATTRIBUTES_IN_FORMAT_1 = (
@@ -32,7 +34,7 @@ def migrated(state: dict[str, Any], declared: Any) -> dict[str, Any]:
         )
     if number == 1:
         names = [it for it in ATTRIBUTES_IN_FORMAT_1 if it in state and it.strip("_") in declared]
-        fitted = state["_fitted"] = {name.strip("_"): state.pop(name) for name in names}
+        fitted = state[FITTED] = {name.strip("_"): state.pop(name) for name in names}
         # AK-SNN and the granule classifier ignored an n_neighbors that was set after the fit.
         for sign, name in [("bands", "_usual_k"), ("distance", "_k")]:
             if sign in fitted:

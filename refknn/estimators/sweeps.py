@@ -41,7 +41,7 @@ class Sweep:
         self.estimator = estimator
         self.X, self.y, self.params = X, y, params
         # A subclass may do anything to its rows, so only its public methods can be trusted.
-        self.is_ours = declaration(type(self.model)) is not None
+        self.is_ours = declaration(type(self.model)) is not None and _is_plain(estimator)
         self._is_refitted = not self.is_ours or self.model._is_refitted_for_k()
         self._can_hide = not earlier and not self._is_refitted and self.model._is_local()
 
@@ -49,7 +49,10 @@ class Sweep:
         @lru_cache(1)
         def fitted(value: Any) -> tuple[Any, Any]:
             """The model, and the test rows as they reach it."""
-            *transformers, model = self._fit(train, value)
+            estimator = self._fit(train, value)
+            *transformers, model = (
+                [it for _, it in _steps(estimator)] if self.is_ours else [estimator]
+            )
             queries = _safe_indexing(self.X, test)
             for step in transformers:
                 # "passthrough" has no transform, nor has a step that only resamples.
@@ -75,7 +78,8 @@ class Sweep:
             hidden &= np.bincount(labels)[labels] > 1
         hide, refit = rows[hidden], rows[~hidden]
         if len(hide):
-            answer_hidden = self._fit(rows, self.descending[0])[-1]._sweep(self.name, hidden=hide)
+            *_, (_, model) = _steps(self._fit(rows, self.descending[0]))
+            answer_hidden = model._sweep(self.name, hidden=hide)
         in_order = np.concatenate([hide, refit]).argsort()
 
         @cache
@@ -94,11 +98,10 @@ class Sweep:
 
         return Fold(rows, classes, answer)
 
-    def _fit(self, train: Any, value: Any) -> list[Any]:
-        """The steps of the estimator, fitted on these rows."""
+    def _fit(self, train: Any, value: Any) -> Any:
         estimator = clone(self.estimator).set_params(**{self.parameter: value})
         X, y = _safe_indexing(self.X, train), _safe_indexing(self.y, train)
-        return [step for _, step in _steps(estimator.fit(X, y, **self.of_rows(self.params, train)))]
+        return estimator.fit(X, y, **self.of_rows(self.params, train))
 
     def of_rows(self, params: Mapping[str, Any], rows: Any) -> dict[str, Any]:
         """The arguments, with only these rows of each that has one entry per row."""
@@ -116,6 +119,13 @@ def _steps(estimator: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
     *earlier, (last_name, last) = estimator.steps
     yield from ((f"{prefix}{name}__", step) for name, step in earlier)
     yield from _steps(last, f"{prefix}{last_name}__")
+
+
+def _is_plain(estimator: Any) -> bool:
+    """Whether the way to the last step leads through no subclass of Pipeline."""
+    if not isinstance(estimator, Pipeline):
+        return True
+    return type(estimator) is Pipeline and _is_plain(estimator[-1])
 
 
 def _require_nesting(model: Any, name: str) -> None:

@@ -91,7 +91,11 @@ def validation_scores(
     by_row = type(cv) is LeaveOneOut
     fitting, splitting, weighing = _routed(estimator, splitter, scoring, groups, params or {})
     sweep = Sweep(estimator, name, values, X, y, fitting)
-    if not sweep.is_ours and not is_pooled:
+    # A pipeline's own score takes the metadata that its steps transform by.
+    feeds_steps = scoring is None and not set(weighing) <= {"sample_weight"}
+    if is_pooled and scoring is None and (feeds_steps or _has_own_score(estimator, sweep.model)):
+        raise ValueError('cv="loo" cannot use this estimator\'s own score: give scoring')
+    if (feeds_steps or not sweep.is_ours) and not is_pooled:
         search = GridSearchCV(estimator, {sweep.parameter: values}, scoring=scoring, cv=splitter)
         search.set_params(refit=False, error_score="raise")
         search.fit(X, y, **(params or {}), **({} if groups is None else {"groups": groups}))
@@ -100,7 +104,9 @@ def validation_scores(
         # scikit-learn's checks would take longer than everything else together.
         score = partial(_accuracies, np.asarray(y).ravel(), by_row)
     else:
-        scorer = check_scoring(sweep.model, scoring) if scoring else _usual_scorer(classifies)
+        scorer = (
+            _usual_scorer(classifies) if scoring is None else check_scoring(sweep.model, scoring)
+        )
         score = partial(_scores, scorer, weighing, sweep, by_row)
     if by_row or is_pooled:
         folds: Any = [sweep.leave_one_out()]
@@ -144,6 +150,10 @@ def _routed(
         )
     routed = process_routing(router, "fit", **params, **grouping)
     return tuple(getattr(routed[method], method) for method in takers)
+
+
+def _has_own_score(*estimators: Any) -> bool:
+    return not all(type(it).score.__module__.startswith("sklearn.") for it in estimators)
 
 
 def _usual_scorer(classifies: bool) -> Callable[..., float]:

@@ -66,13 +66,9 @@ def describe_parameters(parameters: dict[str, Any]) -> str:
 def variant(estimator: Any, parameters: dict[str, Any], fold: Fold) -> tuple[Any, dict[str, Any]]:
     """A new model with these parameters, and what its ``fit`` takes beside X and y."""
     model = clone(estimator).set_params(**clone(parameters, safe=False))
-    name = None if fold.opinions is None else _opinions_argument(model)
-    extra = {name: fold.opinions} if name else {}
-    if fold.groups is not None and _is_search(model):
-        if model.cv is None or isinstance(model.cv, int):
-            model.set_params(cv=StratifiedGroupKFold(model.cv or 5))
-        extra["groups"] = fold.groups
-    return model, extra
+    extra = {"opinions": fold.opinions, "groups": fold.groups}
+    arguments = {_argument(model, name): it for name, it in extra.items() if it is not None}
+    return model, {name: value for name, value in arguments.items() if name}
 
 
 def final_step(model: Any) -> Any:
@@ -88,15 +84,20 @@ def _is_search(model: Any) -> bool:
     return all(hasattr(model, name) for name in ("estimator", "cv", "refit"))
 
 
-def _opinions_argument(model: Any) -> str | None:
-    """The name under which the model's ``fit`` takes opinions, if it does."""
+def _argument(model: Any, name: str) -> str | None:
+    """The name under which the model's ``fit`` takes opinions or groups, if it does.
+
+    A search that is to get groups, and has only a number of folds, gets folds that keep them whole.
+    """
     if isinstance(model, Pipeline):
-        name = _opinions_argument(model[-1])
+        inner = _argument(model[-1], name)
         is_routed = get_config()["enable_metadata_routing"]
-        return f"{model.steps[-1][0]}__{name}" if name and not is_routed else name
-    if _is_search(model):
-        return _opinions_argument(model.estimator)
-    return "opinions" if has_fit_parameter(model, "opinions") else None
+        return f"{model.steps[-1][0]}__{inner}" if inner and not is_routed else inner
+    if not _is_search(model):
+        return name if has_fit_parameter(model, name) else None
+    if name == "groups" and (model.cv is None or isinstance(model.cv, int)):
+        model.set_params(cv=StratifiedGroupKFold(model.cv or 5))
+    return name if name == "groups" else _argument(model.estimator, name)
 
 
 def _stored_rows(model: Any, n_training_rows: int) -> int | None:

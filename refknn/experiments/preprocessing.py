@@ -1,6 +1,7 @@
 """From a table with gaps and nominal columns to numbers, learnt from training rows alone."""
 
 import warnings
+from copy import deepcopy
 from math import nan, sqrt
 from typing import Any, Self
 
@@ -123,6 +124,9 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             ]
             counts[name] = int(is_unknown[codes].sum())
         return {name: count for name, count in counts.items() if count}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(deepcopy(state))  # so that no array stays mapped to the stored file
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
         """The names of the result's columns, such as "size" and "colour=red"."""

@@ -32,7 +32,7 @@ LATEX = str.maketrans(
         "†": r"\dag{}",
     }
 )
-ROWS_A_PAGE = 36
+ROWS_PER_PAGE = 36
 NUMBER = re.compile(r"[-+]?[\d.]+(e[-+]?\d+)?")
 CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 FIGURE = re.compile(r"[-+]?[\d.][-+\d.,e%±() ]*|-?")
@@ -101,7 +101,7 @@ def to_latex(
     if style.has_footer:
         body[-1] = "\\midrule\n" + body[-1]
     lines = []
-    for start in range(0, len(body) or 1, ROWS_A_PAGE):
+    for start in range(0, len(body) or 1, ROWS_PER_PAGE):
         title = _escape_latex("Continued." if start else caption)
         lines += [
             r"\begin{table}",
@@ -110,7 +110,7 @@ def to_latex(
             *([rf"\label{{{label}}}"] if caption and label and not start else []),
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{''.join('r' if is_right else 'l' for is_right in right)}}}",
-            *(r"\toprule", head, r"\midrule", *body[start : start + ROWS_A_PAGE], r"\bottomrule"),
+            *(r"\toprule", head, r"\midrule", *body[start : start + ROWS_PER_PAGE], r"\bottomrule"),
             r"\end{tabular}}",
             r"\end{table}",
         ]

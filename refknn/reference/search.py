@@ -7,6 +7,7 @@ from typing import Any
 from .. import _checks as checks
 from .._checks import LARGEST_VALUE, Matrix
 
+Pair = tuple[float, int]  # a distance and a row
 Lists = tuple[Matrix, list[list[int]]]  # each query's distances, and its rows
 Rule = Callable[[list[float], list[float], list[int]], Any]
 
@@ -38,49 +39,48 @@ class Neighbors:
     """
 
     def __init__(
-        self, queries: Matrix, distances: Matrix, rows: list[list[int]], is_sorted: bool
+        self, queries: Matrix, pairs: list[list[Pair]], k: int | None = None, ties: bool = False
     ) -> None:
-        self._queries, self._is_sorted = queries, is_sorted
-        self.distances, self.rows, self.counts = distances, rows, list(map(len, rows))
+        self._queries, self._pairs, self._k, self._ties = queries, pairs, k, ties
+        self.distances, self.rows = _unzip(pairs)
+        self.counts = list(map(len, pairs))
 
     def __len__(self) -> int:
         return len(self._queries)
 
     def tables(self) -> Lists:
         """The distances and the rows as two tables, if all queries have equally many."""
-        checks.equally_many(self.counts)
-        return self.distances, self.rows
+        checks.equally_many(list(map(len, self._pairs)))
+        return _unzip(self._pairs)
 
-    def nearest(self, k: int, *, ties: bool = False) -> "Neighbors":
-        """Each query's k nearest of these, nearest first. ``ties`` adds all that are as near."""
-        k, found = checks.integer(k, "k", 1), []
-        for pairs in self._pairs():
-            pairs = pairs if self._is_sorted else sorted(pairs)
-            found.append(pairs[:k] + [it for it in pairs[k:] if ties and it[0] == pairs[k - 1][0]])
-        return Neighbors(self._queries, *_unzip(found), is_sorted=True)
+    def nearest(self, k: int) -> "Neighbors":
+        """What a search for this k finds, given one for as many or more."""
+        k = checks.smaller_k(k, self._k)
+        found = [
+            pairs[:k] + [pair for pair in pairs[k:] if self._ties and pair[0] == pairs[k - 1][0]]
+            for pairs in self._pairs
+        ]
+        return Neighbors(self._queries, found, k, self._ties)
 
     def within(self, radius: Any) -> "Neighbors":
         """Those of these neighbours that are within one radius, or within one for each query."""
         radii = checks.one_or_each(radius, "radius", len(self))
-        found = [[it for it in pairs if it[0] <= r] for pairs, r in zip(self._pairs(), radii)]
-        return Neighbors(self._queries, *_unzip(found), self._is_sorted)
+        found = [[it for it in pairs if it[0] <= r] for pairs, r in zip(self._pairs, radii)]
+        return Neighbors(self._queries, found, self._k, self._ties)
 
     def take(self, queries: Any) -> "Neighbors":
         """The neighbours of the queries at these positions."""
-        places, pairs = checks.integers(queries, "queries", None, 0, len(self) - 1), self._pairs()
-        found = _unzip([pairs[i] for i in places])
-        return Neighbors([self._queries[i] for i in places], *found, self._is_sorted)
+        places = checks.integers(queries, "queries", None, 0, len(self) - 1)
+        found = [self._pairs[i] for i in places]
+        return Neighbors([self._queries[i] for i in places], found, self._k, self._ties)
 
     def decide(self, rule: Rule, *, k: int | None = None, n_jobs: int | None = -1) -> Matrix:
-        """The numbers that ``rule(query, distances, rows)`` returns, as one row per query.
+        """What ``rule(query, distances, rows)`` returns, as one row per query.
 
-        With k, the rule gets the `nearest` k.
+        It returns one number, or equally many for each query. With k, it gets the `nearest` k.
         """
         found = self if k is None else self.nearest(k)
-        return checks.results(list(map(rule, found._queries, found.distances, found.rows)))
-
-    def _pairs(self) -> list[list[tuple[float, int]]]:
-        return [list(zip(*found)) for found in zip(self.distances, self.rows)]
+        return checks.results(map(rule, map(list, found._queries), *_unzip(found._pairs)))
 
 
 class Index:
@@ -99,8 +99,6 @@ class Index:
         The threads that build the fast index. Each search has its own ``n_jobs``.
     """
 
-    keeps_ties = False
-
     def __init__(self, X: Any, *, copy: bool = True, n_jobs: int | None = -1) -> None:
         self.X = checks.training_matrix(X)
 
@@ -117,14 +115,15 @@ class Index:
         before: Any = None,
         n_jobs: int | None = -1,
     ) -> Neighbors:
-        """Each query's `Neighbors`: the rows within ``radius``, else the k nearest, else all."""
+        """Each query's `Neighbors`: the k nearest, those within ``radius``, or else all rows."""
         queries = checks.matrix(queries, "queries", len(self.X[0]))
-        if radius is None and k is not None:
+        checks.one_search(k, radius)
+        if k is not None:
             found = self.kneighbors(queries, k, leave_out=leave_out, before=before)
-            return Neighbors(queries, *found, is_sorted=True)
-        radius = LARGEST_VALUE**2 if radius is None else radius
-        found = self.radius_neighbors(queries, radius, leave_out=leave_out, before=before)
-        return Neighbors(queries, *found, is_sorted=False)
+        else:
+            radius = LARGEST_VALUE**2 if radius is None else radius
+            found = self.radius_neighbors(queries, radius, leave_out=leave_out, before=before)
+        return Neighbors(queries, [list(zip(*it)) for it in zip(*found)], k)
 
     def kneighbors(
         self,
@@ -217,9 +216,9 @@ def as_index(X: Any) -> Index:
     return X if isinstance(X, Index) else Index(X)
 
 
-def _unzip(found: list[list[tuple[float, int]]]) -> Lists:
+def _unzip(found: list[list[Pair]]) -> Lists:
     return [[key for key, _ in pairs] for pairs in found], [[row for _, row in it] for it in found]
 
 
-def _with_roots(found: list[list[tuple[float, int]]]) -> Lists:
+def _with_roots(found: list[list[Pair]]) -> Lists:
     return _unzip([[(math.sqrt(squared), row) for squared, row in pairs] for pairs in found])

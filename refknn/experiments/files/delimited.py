@@ -10,6 +10,7 @@ import numpy as np
 from ...estimators.nominal import GAPS, TRUTHS
 from ..dataset import Dataset
 from ..frames import values_of
+from ..wording import some_names
 from . import orange
 from .features import IDENTIFIER_NAME
 from .layout import (
@@ -51,13 +52,16 @@ def read_delimited(text: str, options: Options, separator: str | None = None) ->
     if not _is_regular(columns, body, separator, len(lines)):
         rows = dict(records(lines_of(body), separator, first, strict=True))
         skipped += _pop_summaries(rows, options.like)
+        if options.like is not None:  # Such a line may have been meant for a row of gaps.
+            numbered = enumerate(lines_of(body), first)
+            skipped += [n for n, line in numbered if set(line.strip()) == {separator}]
         lines = np.array(list(rows))
         columns = parser.parse(_rewritten(rows, parser.width), "\t")
 
     header = "a header" if layout.has_header else "no header"
     notes = [f"{SEPARATORS[separator]} between values, {header}"]
     if skipped:
-        notes.append(f"not data: line {', '.join(map(str, sorted(skipped)))}")
+        notes.append(f"not data: line {some_names(sorted(skipped), 12)}")
     # A column with no name and no cell is a margin. But a feature of new rows may be empty.
     named = {
         name: column

@@ -129,6 +129,8 @@ def _read_labels(sheet: Sheet, names: list[str], classes: list[str]) -> dict[str
             f"{a} as {b}" for a, b in pairs if b and nominal.identity(a) != nominal.identity(b)
         ]:
             sheet.notes.append(f"in {name}, read as in training: {some_names(changed)}")
+        if unknown := set(column.texts).difference(classes, [""]):
+            sheet.notes.append(f"in {name}, no class in training: {some_names(sorted(unknown))}")
     return table
 
 

@@ -13,34 +13,42 @@ from .rule import Rule
 
 
 class Neighbors:
-    """Each query's neighbours. See `refknn.reference.Neighbors`."""
+    """Each query's neighbours. `refknn.reference.Neighbors` has the details."""
 
     def __init__(
-        self, queries: Floats, starts: Integers, distances: Floats, rows: Integers, is_sorted: bool
+        self,
+        queries: Floats,
+        starts: Integers,
+        distances: Floats,
+        rows: Integers,
+        k: int | None = None,
+        ties: bool = False,
     ) -> None:
         """Query i has ``distances[starts[i]:starts[i + 1]]``, and likewise its rows."""
-        self._queries, self._starts, self._is_sorted = queries, np.array(starts), is_sorted
-        self._distances, self._rows = distances, rows
-        self._lists: dict[str, list[Any]] = {}
+        self._queries, self._starts = np.array(queries), np.array(starts)
+        self._distances, self._rows, self._k, self._ties = distances.view(), rows.view(), k, ties
+        self._parts: dict[str, tuple[Any, ...]] = {}
         # The kernels trust these arrays.
         ends = len(starts) - 1, starts[0], starts[-1], len(distances)
-        if ends != (len(queries), 0, len(rows), len(rows)) or (self.counts < 0).any():
+        rises = (self._starts[1:] >= self._starts[:-1]).all()
+        if ends != (len(queries), 0, len(rows), len(rows)) or not rises:
             raise ValueError("these arrays hold no neighbours: get those from Index.search")
-        distances.flags.writeable = rows.flags.writeable = False
+        for array in self._queries, self._distances, self._rows:
+            array.flags.writeable = False
 
     def __len__(self) -> int:
-        return len(self._queries)
+        return len(self._starts) - 1
 
     @property
     def counts(self) -> Integers:
         return np.diff(self._starts)
 
     @property
-    def distances(self) -> list[Floats]:
+    def distances(self) -> tuple[Floats, ...]:
         return self._split("distances", self._distances)
 
     @property
-    def rows(self) -> list[Integers]:
+    def rows(self) -> tuple[Integers, ...]:
         return self._split("rows", self._rows)
 
     def tables(self) -> tuple[Floats, Integers]:
@@ -48,68 +56,57 @@ class Neighbors:
         shape = len(self), checks.equally_many(np.unique(self.counts).tolist())
         return self._distances.reshape(shape), self._rows.reshape(shape)
 
-    def nearest(self, k: int, *, ties: bool = False) -> "Neighbors":
-        """Each query's k nearest of these, nearest first. ``ties`` adds all that are as near."""
-        found, k = self._sorted(), checks.integer(k, "k", 1)
-        if not ties:
-            return found._parts(slice(None), k)
-        radii, filled = np.zeros(len(self)), self.counts > 0
-        radii[filled] = found._distances[
-            (self._starts[:-1] + np.minimum(self.counts, k) - 1)[filled]
-        ]
-        return found.within(radii)
+    def nearest(self, k: int) -> "Neighbors":
+        """What a search for this k finds, given one for as many or more."""
+        counts = np.minimum(self.counts, k := checks.smaller_k(k, self._k))
+        if not self._ties:
+            return self._first(counts, slice(None), k)
+        radii, filled = np.zeros(len(self)), counts > 0
+        radii[filled] = self._distances[(self._starts[:-1] + counts - 1)[filled]]
+        return self._within(radii, k)
 
     def within(self, radius: Any) -> "Neighbors":
-        """Those of these neighbours that are within the radius, in the same order."""
-        radii = arrays.one_or_each(radius, "radius", len(self))
-        kept = keep_within(self._starts, self._distances, self._rows, radii)
-        return Neighbors(self._queries, *kept, self._is_sorted)
+        """Those of these neighbours that are within one radius, or within one for each query."""
+        return self._within(arrays.one_or_each(radius, "radius", len(self)), self._k)
 
     def take(self, queries: Any) -> "Neighbors":
         """The neighbours of the queries at these positions."""
         places = arrays.integers(queries, "queries", None, 0, len(self) - 1)
-        return self._parts(places, len(self._rows))
+        return self._first(self.counts[places], places, self._k)
 
     def decide(
         self, rule: Rule | Callable[..., Any], *, k: int | None = None, n_jobs: int | None = -1
     ) -> Floats:
-        """The rule's row of numbers for each query. With k, as after `nearest`."""
+        """What the rule returns, as one row per query. With k, it gets the `nearest` k."""
+        if k is not None and (self._ties or not isinstance(rule, Rule)):
+            return self.nearest(k).decide(rule, n_jobs=n_jobs)
         if not isinstance(rule, Rule):
-            found = self if k is None else self.nearest(k)
-            results = map(rule, found._queries, found.distances, found.rows)
-            return np.array(checks.results(list(results)))
-        found = self if k is None else self._sorted()
-        most = len(found._rows) if k is None else checks.integer(k, "k", 1)
-        return rule.apply(
-            found._starts, found._distances, n_jobs, found._rows, found._queries, most
-        )
+            return np.array(checks.results(map(rule, self._queries, self.distances, self.rows)))
+        most = len(self._rows) if k is None else checks.smaller_k(k, self._k)
+        return rule.apply(self._starts, self._distances, n_jobs, self._rows, self._queries, most)
 
-    def _split(self, name: str, values: Any) -> list[Any]:
+    def _split(self, name: str, values: Any) -> tuple[Any, ...]:
         # Not cached_property, whose lock in Python 3.11 a forked child may inherit.
-        if name not in self._lists:
-            self._lists[name] = arrays.split(arrays.Rows(values, self._starts))
-        return self._lists[name]
+        if name not in self._parts:
+            self._parts[name] = tuple(arrays.split(arrays.Rows(values, self._starts)))
+        return self._parts[name]
 
-    def _sorted(self) -> "Neighbors":
-        if self._is_sorted:
-            return self
-        order = np.lexsort((self._rows, self._distances, np.arange(len(self)).repeat(self.counts)))
-        return Neighbors(
-            self._queries, self._starts, self._distances[order], self._rows[order], True
-        )
+    def _within(self, radii: Floats, k: int | None) -> "Neighbors":
+        kept = keep_within(self._starts, self._distances, self._rows, radii)
+        return Neighbors(self._queries, *kept, k, self._ties)
 
-    def _parts(self, places: Integers | slice, most: int) -> "Neighbors":
-        """The first few neighbours of some queries."""
-        counts = np.minimum(self.counts[places], most)
+    def _first(self, counts: Integers, places: Integers | slice, k: int | None) -> "Neighbors":
+        """So many of the first neighbours of each of some queries."""
         starts = arrays.starts_of(counts)
-        kept = np.arange(starts[-1]) + (self._starts[:-1][places] - starts[:-1]).repeat(counts)
-        queries = self._queries[places]
-        return Neighbors(queries, starts, self._distances[kept], self._rows[kept], self._is_sorted)
+        shifts = (self._starts[:-1][places] - starts[:-1]).repeat(counts)
+        kept = np.arange(starts[-1], dtype=np.intp) + shifts
+        found = self._distances[kept], self._rows[kept]
+        return Neighbors(self._queries[places], starts, *found, k, self._ties)
 
 
-def collected(run: Callable[[Rule], Floats], queries: Floats) -> Neighbors:
-    """The neighbours of a search that finds any number of them: it runs once to count them."""
+def collected(run: Callable[[Rule], Floats]) -> tuple[Integers, Floats, Integers]:
+    """The starts, distances and rows of a search that finds any number. It runs once to count."""
     starts = arrays.starts_of(run(Count())[:, 0])
     distances, rows = np.empty(starts[-1]), np.empty(starts[-1], np.intp)
     run(Keep(distances, rows, starts))
-    return Neighbors(queries, starts, distances, rows, is_sorted=False)
+    return starts, distances, rows

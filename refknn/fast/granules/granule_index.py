@@ -73,13 +73,11 @@ def granule_neighbors(
     A query whose granules are all empty has none.
     """
     found = GranuleIndex(X, radius, distance, n_jobs).search(queries, k=k, n_jobs=n_jobs)
-    return found.distances, found.rows
+    return [it.copy() for it in found.distances], [it.copy() for it in found.rows]
 
 
 class GranuleIndex:
     """The feature granules of the training rows, as intervals of the sorted features."""
-
-    keeps_ties = True
 
     def __init__(self, X: Any, radius: Any, distance: str, n_jobs: int | None = -1) -> None:
         X = arrays.training_matrix(X)
@@ -98,8 +96,11 @@ class GranuleIndex:
     def search(self, queries: Any, *, k: int, n_jobs: int | None = -1) -> Neighbors:
         """See `granule_neighbors`."""
         queries = arrays.matrix(queries, "queries", self.n_features)
-        run = partial(self.decide, queries=queries, k=k, n_jobs=n_jobs)
-        return collected(run, queries).nearest(k, ties=True)
+        starts, distances, rows = collected(
+            partial(self.decide, queries=queries, k=k, n_jobs=n_jobs)
+        )
+        order = np.lexsort((rows, distances, np.arange(len(queries)).repeat(np.diff(starts))))
+        return Neighbors(queries, starts, distances[order], rows[order], k, ties=True)
 
     def decide(
         self, rule: Rule, queries: Any, *, k: int, radius: None = None, n_jobs: int | None = -1

@@ -22,7 +22,7 @@ cdef enum:
     # With fewer, GCC unrolls the loop over the lanes before it can vectorise it.
     LANES = 32
     # A tile is tested against the limit after this many features.
-    FEATURES_A_STEP = 8
+    FEATURES_PER_STEP = 8
 
 
 # The places from start to before stop, in a sorted feature of n rows.
@@ -355,7 +355,7 @@ cdef class IntervalTree:
         for lane in range(LANES):
             sums[lane] = 0
         while first < self.n_features:
-            stop = min(first + FEATURES_A_STEP, self.n_features)
+            stop = min(first + FEATURES_PER_STEP, self.n_features)
             if self.relative:
                 for j in range(first, stop):
                     add_terms(sums, tiles + j, walk.spans[j], True)

@@ -29,7 +29,7 @@ __all__ = [
 ]
 
 # A batch of ESNC holds no more votes than this, and no more members that wait for a label.
-ENTRIES_A_BATCH = 2**22
+ENTRIES_PER_BATCH = 2**22
 
 
 def neighborhood_granules(
@@ -177,10 +177,10 @@ class Neighborhoods:
         added = _index_of_queries(queries, n_jobs)
         radii = self._growing_radii(added, queries, n_jobs)
         labels, class_sizes = np.empty(len(queries), np.intp), self.class_sizes.copy()
-        start, size = 0, math.isqrt(ENTRIES_A_BATCH)
+        start, size = 0, math.isqrt(ENTRIES_PER_BATCH)
         while start < len(queries):
-            size = max(1, min(size, len(queries) - start, ENTRIES_A_BATCH // len(class_sizes)))
-            room = min(size, ENTRIES_A_BATCH // size)
+            size = max(1, min(size, len(queries) - start, ENTRIES_PER_BATCH // len(class_sizes)))
+            room = min(size, ENTRIES_PER_BATCH // size)
             batch, radius = queries[start : start + size], radii[start : start + size]
             before = np.arange(start, start + size, dtype=np.intp)
             rule = WaitingVote(labels, class_sizes, start, size, room)
@@ -192,7 +192,7 @@ class Neighborhoods:
             yield votes[:n_done]
             start += n_done
             # The waiting lists grow with the batch and their room shrinks: aim to fill half of it.
-            size = math.isqrt(ENTRIES_A_BATCH * size // (2 * int(rule.counts.max()) + 1))
+            size = math.isqrt(ENTRIES_PER_BATCH * size // (2 * int(rule.counts.max()) + 1))
 
     def _growing_radii(self, added: Index, queries: Floats, n_jobs: int | None) -> Floats:
         if not self.adaptive:

@@ -19,8 +19,6 @@ from .queries import MOST_ROWS, Queries, checked
 class Index:
     """The training rows, arranged for exact search. `refknn.reference.Index` has the details."""
 
-    keeps_ties = False
-
     def __init__(self, X: Any, *, copy: bool = True, n_jobs: int | None = -1) -> None:
         self._X = arrays.training_matrix(X, copy=copy, n_jobs=n_jobs).view()
         self._X.flags.writeable = False
@@ -35,7 +33,7 @@ class Index:
 
     @property
     def X(self) -> Floats:
-        return self._X
+        return self._X.view()
 
     def search(
         self,
@@ -47,13 +45,13 @@ class Index:
         before: Any = None,
         n_jobs: int | None = -1,
     ) -> Neighbors:
-        """Each query's neighbours: the rows within ``radius``, else the k nearest, else all."""
+        """Each query's neighbours: the k nearest, those within ``radius``, or else all rows."""
         batch = checked(self._X, queries, leave_out, before, n_jobs)
         if radius is not None or k is None:
-            return collected(self._runner(batch, k, radius), batch.points)
+            return Neighbors(batch.points, *collected(self._runner(batch, k, radius)))
         distances, rows = self._nearest(batch, k)
         starts = np.arange(len(rows) + 1, dtype=np.intp) * rows.shape[1]
-        return Neighbors(batch.points, starts, distances.ravel(), rows.ravel(), is_sorted=True)
+        return Neighbors(batch.points, starts, distances.ravel(), rows.ravel(), k)
 
     def decide(
         self,
@@ -97,8 +95,8 @@ class Index:
         """See `radius_neighbors`."""
         batch = checked(self._X, queries, leave_out, before, n_jobs)
         run = partial(self._search.within, queries=batch, radii=batch.check_radius(radius))
-        found = collected(run, batch.points)
-        return found.distances, found.rows
+        starts, distances, rows = collected(run)
+        return arrays.split(arrays.Rows(distances, starts)), arrays.split(arrays.Rows(rows, starts))
 
     def farthest(
         self, queries: Any, *, leave_out: Any = None, before: Any = None, n_jobs: int | None = -1
@@ -123,6 +121,7 @@ class Index:
 
     def _runner(self, batch: Queries, k: Any, radius: Any) -> Callable[[Rule], Floats]:
         """The search that these arguments ask for, as a function of its rule."""
+        checks.one_search(k, radius)
         if radius is not None:
             return partial(self._search.within, queries=batch, radii=batch.check_radius(radius))
         if k is not None:

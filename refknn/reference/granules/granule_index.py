@@ -65,8 +65,6 @@ def granule_neighbors(
 class GranuleIndex:
     """The feature granules of the training rows, as sets."""
 
-    keeps_ties = True
-
     def __init__(self, X: Any, radius: Any, distance: str, n_jobs: int | None = -1) -> None:
         self.X = checks.training_matrix(X)
         self.radii = checks.one_or_each(radius, "radius", len(self.X[0]))
@@ -85,8 +83,8 @@ class GranuleIndex:
         queries = checks.matrix(queries, "queries", len(self.radii))
         k = checks.enough_rows(k, len(self.X))
         distances = [self._distances(it) if any(it) else [] for it in self._granules_of(queries)]
-        rows = [list(range(len(it))) for it in distances]
-        return Neighbors(queries, distances, rows, is_sorted=False).nearest(k, ties=True)
+        ranked = [sorted(zip(it, range(len(it)))) for it in distances]
+        return Neighbors(queries, ranked, len(self.X), ties=True).nearest(k)
 
     def decide(
         self, rule: Rule, queries: Any, *, k: int, radius: None = None, n_jobs: int | None = -1

@@ -1,7 +1,6 @@
 """The search under the Euclidean distance: picks how the rows are stored, and runs the kernels."""
 
 import math
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -27,6 +26,7 @@ class EuclideanSearch:
     def __init__(self, X: Floats, n_jobs: int | None) -> None:
         self.X, self._kernels, self._n_jobs = X, kernels(__name__), n_jobs
         self._exact: Leaves | None = None
+        self._one_leaf: Leaves | None = None
         self._tree = Tree(X, _leaf_size(X.shape[1]), n_jobs, isolate_repeats=True)
         self._leaves = self._screened_leaves() or self._exact_leaves()
 
@@ -41,6 +41,8 @@ class EuclideanSearch:
         return self._run(leaves, rule, queries, k=1, farthest=True)
 
     def all_rows(self, rule: Rule, queries: Queries) -> Floats:
+        if self._one_leaf is None:
+            self._one_leaf = self._kernels.ExactLeaves(Tree(self.X, None, 1), 1)
         radii = np.full(len(queries.points), math.inf)
         return self._run(self._one_leaf, rule, queries, radii=radii)
 
@@ -77,10 +79,6 @@ class EuclideanSearch:
         if self._exact is None:
             self._exact = self._kernels.ExactLeaves(self._tree, self._n_jobs)
         return self._exact
-
-    @cached_property
-    def _one_leaf(self) -> Leaves:
-        return self._kernels.ExactLeaves(Tree(self.X, None, 1), 1)
 
 
 def _leaf_size(n_features: int) -> int:
