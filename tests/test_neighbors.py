@@ -1,5 +1,7 @@
 """The index and its neighbours, as a researcher's own variant uses them."""
 
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -112,3 +114,29 @@ def test_a_default_takes_an_index_for_its_rows(backend, name):
 def test_neighbors_cannot_be_made_of_arrays_that_do_not_fit(starts):
     with pytest.raises(ValueError, match="hold no neighbours"):
         fast.Neighbors(np.eye(2), starts, np.zeros(2), np.zeros(2, np.intp))
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [lambda q, d, r: d[0] < 1, lambda q, d, r: [d[0] < 1], lambda q, d, r: np.array(d[0] < 1)],
+)
+def test_a_rule_may_return_any_kind_of_number(backend, rule):
+    assert_array_equal(backend.Index(X).decide(rule, QUERIES, k=1), [[1], [1], [0]])
+
+
+def test_an_error_in_a_rule_reaches_the_caller(backend):
+    with pytest.raises(StopIteration):
+        backend.Index(X).decide(lambda q, d, r: next(it for it in d if it < 1), QUERIES, k=1)
+
+
+class Tagged(fast.Index):
+    pass
+
+
+def test_copies_are_like_the_originals():
+    index = Tagged(X)
+    index.tag = "mine"
+    copied, found = pickle.loads(pickle.dumps((index, index.search(QUERIES, k=2)), protocol=4))
+    assert (type(copied), copied.tag) == (Tagged, "mine")
+    assert listed(found) == listed(copied.search(QUERIES, k=2))
+    assert not found.rows[0].flags.writeable

@@ -81,7 +81,12 @@ SHAPES = [(900, 1), (5000, 2), (700, 3), (600, 5), (1500, 7), (1200, 16), (700, 
 @pytest.fixture(
     scope="module",
     params=[(k, s) for k in KINDS for s in SHAPES]
-    + [(low_rank, (3100, 99)), (repeated, (3100, 97)), (outliers, (4000, 8))],
+    + [
+        (low_rank, (3100, 99)),
+        (low_rank, (3000, 410)),
+        (repeated, (3100, 97)),
+        (outliers, (4000, 8)),
+    ],
     ids=lambda p: f"{p[0].__name__}-{p[1][1]}",
 )
 def case(request):
@@ -161,6 +166,7 @@ def test_the_cases_reach_each_way_of_searching(isa):
         (tight_clusters, (1500, 7), "ExactLeaves"),
         (gaussian, (3100, 99), "ScreenedLeaves"),
         (low_rank, (3100, 99), "LowRankLeaves"),
+        (low_rank, (3000, 410), "LowRankLeaves"),
     ]:
         assert type(fast.Index(kind(rng, shape))._search._leaves).__name__ == leaves
     index = fast.Index(gaussian(rng, (4000, 8)))

@@ -203,10 +203,10 @@ def test_metadata_goes_to_the_splitter_and_the_scorer_that_ask(scoring):
 
 class Normalising(KNNClassifier):
     def fit(self, X, y):
-        return super().fit(normalize(X), y)
+        return super().fit(normalize(X - 4), y)
 
     def predict(self, X):
-        return super().predict(normalize(X))
+        return super().predict(normalize(X - 4))
 
 
 @pytest.mark.parametrize("cv", [5, LeaveOneOut()], ids=str)

@@ -6,6 +6,7 @@ import sys
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import TimeoutExpired
 
 from .scratch import ROOT, build, copy_of, python
 
@@ -55,7 +56,10 @@ def apply(folder: Path, edit: Edit) -> None:
 
 def first_failure(folder: Path, tests: list[str]) -> str | None:
     """The test that fails or crashes first."""
-    done = python(folder, *PYTEST, *tests, env={}, capture_output=True, timeout=SECONDS_A_RUN)
+    try:
+        done = python(folder, *PYTEST, *tests, env={}, capture_output=True, timeout=SECONDS_A_RUN)
+    except TimeoutExpired:
+        return f"{' '.join(tests) or 'the suite'}, which did not end"
     started = re.findall(r"^(\S+::.+?) (?:PASSED|FAILED|ERROR|SKIPPED|XFAIL|$)", done.stdout, re.M)
     if done.returncode > 1 or (done.returncode and not started):
         sys.exit(f"{done.stdout}{done.stderr}\nThe tests could not run.")
@@ -91,7 +95,8 @@ def main() -> int:
             test = catcher(clean, fault, options.quick)
             print(f"caught  {fault}\n        by {test}" if test else f"MISSED  {fault}", flush=True)
             catchers += [test] if test else []
-        if catchers and (test := first_failure(clean, sorted(set(catchers)))):
+        failed = sorted({test for test in catchers if not test.endswith("did not end")})
+        if failed and (test := first_failure(clean, failed)):
             sys.exit(f"{test} fails with no fault planted, so it has caught nothing.")
     print(f"{len(catchers)} of {len(chosen)} faults were caught.")
     return int(len(catchers) < len(chosen))

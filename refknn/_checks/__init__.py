@@ -1,7 +1,7 @@
 """Argument checks. Both backends raise their errors from here, so the messages are the same."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from numbers import Integral, Real
 from typing import Any
 
@@ -188,12 +188,19 @@ def smaller_k(k: Any, searched: int | None) -> int:
     return integer(k, "k", 1, searched)
 
 
-def results(values: Iterable[Any]) -> Matrix:
+def results(rule: Callable[..., Any], *arguments: Iterable[Any]) -> Matrix:
     """What a user's rule returns for each query, copied before the rule can reuse its list."""
-    name = "the rule's result"
-    rows = [numbers([it] if isinstance(it, Real) else it, name) for it in values]
+    name, rows = "the rule's result", []
+    for of_query in zip(*arguments):
+        found = _as_python(rule(*of_query))
+        found = [found] if isinstance(found, Real) else items(found, name)
+        rows.append(numbers(list(map(_as_python, found)), name))
     table(rows, f"{name}s")
     return rows
+
+
+def _as_python(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") and not is_masked(value) else value
 
 
 def items(values: Any, name: str, length: int | None = None) -> list[Any]:

@@ -80,7 +80,7 @@ class Neighbors:
         It returns one number, or equally many for each query. With k, it gets the `nearest` k.
         """
         found = self if k is None else self.nearest(k)
-        return checks.results(map(rule, map(list, found._queries), *_unzip(found._pairs)))
+        return checks.results(rule, map(list, found._queries), *_unzip(found._pairs))
 
 
 class Index:

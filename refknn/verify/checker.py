@@ -1,7 +1,6 @@
 """Runs a function beside the reference on generated cases, and describes the first difference."""
 
 import inspect
-import os
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import product
@@ -97,7 +96,8 @@ def check_fast(
     """`check` for the twin in `refknn.fast`, which must match errors and every output too.
 
     Each case runs at each instruction set in ``levels``: by default, all that the processor has.
-    It runs again with lowered thresholds, so that it takes the paths that large data takes.
+    It runs again with lowered thresholds, so that it takes the paths that large data takes. Those
+    hold for the whole process while a case runs, and use three threads whatever the machine.
     With ``bad_input``, each case has one argument spoiled.
     """
     row = find(name)
@@ -110,8 +110,8 @@ def check_fast(
         expected = row.outcome(case)
         answered.append(not isinstance(expected, Raised))
         for setting, level in product(["usual thresholds"] if bad_input else SETTINGS, levels):
-            with lowered(setting):
-                actual = _fast_outcome(row, case, level)
+            with lowered(setting, level):
+                actual = row.outcome(case, "fast")
             if found := difference(expected, actual, row.tolerance):
                 return Mismatch(row, case, found, expected, actual, f"{level}, {setting}")
         return None
@@ -128,16 +128,6 @@ def _require_none(mismatch: Mismatch | None) -> None:
         error = AssertionError(str(mismatch))
         vars(error)["case"] = mismatch.case
         raise error from getattr(mismatch.actual, "cause", None)
-
-
-def _fast_outcome(row: Row, case: Case, level: str) -> Any:
-    before = os.environ.get("REFKNN_ISA")
-    os.environ["REFKNN_ISA"] = level
-    try:
-        return row.outcome(case, "fast")
-    finally:
-        del os.environ["REFKNN_ISA"]
-        os.environ.update({} if before is None else {"REFKNN_ISA": before})
 
 
 class _Call:

@@ -1,7 +1,9 @@
 """Lowered thresholds, under which small cases take the paths that large data takes."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import Lock
 from typing import Any
 
 from ..fast._core.thresholds import thresholds
@@ -33,12 +35,18 @@ SETTINGS: dict[str, dict[str, Any]] = {
 }
 
 
+_IN_FORCE = Lock()
+
+
 @contextmanager
-def lowered(setting: str) -> Iterator[None]:
-    """Put one of the settings in force, in the whole process."""
-    before = vars(thresholds).copy()
-    try:
-        vars(thresholds).update(SETTINGS[setting])
-        yield
-    finally:
-        vars(thresholds).update(before)
+def lowered(setting: str, level: str | None = None) -> Iterator[None]:
+    """Put one of the settings, and an instruction set, in force in the whole process."""
+    with _IN_FORCE:  # Two threads would otherwise restore each other's values.
+        usual, usual_level = vars(thresholds).copy(), os.environ.get("REFKNN_ISA", "")
+        try:
+            vars(thresholds).update(SETTINGS[setting])
+            os.environ["REFKNN_ISA"] = level or usual_level
+            yield
+        finally:
+            vars(thresholds).update(usual)
+            os.environ["REFKNN_ISA"] = usual_level

@@ -36,6 +36,10 @@ class Neighbors:
         for array in self._queries, self._distances, self._rows:
             array.flags.writeable = False
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        found = self._starts, self._distances, self._rows
+        return Neighbors, (self._queries, *found, self._k, self._ties)
+
     def __len__(self) -> int:
         return len(self._starts) - 1
 
@@ -81,7 +85,9 @@ class Neighbors:
         if k is not None and (self._ties or not isinstance(rule, Rule)):
             return self.nearest(k).decide(rule, n_jobs=n_jobs)
         if not isinstance(rule, Rule):
-            return np.array(checks.results(map(rule, self._queries, self.distances, self.rows)))
+            return np.array(
+                checks.results(rule, self._queries, self.distances, self.rows) or np.empty((0, 1))
+            )
         most = len(self._rows) if k is None else checks.smaller_k(k, self._k)
         return rule.apply(self._starts, self._distances, n_jobs, self._rows, self._queries, most)
 

@@ -25,8 +25,12 @@ class Index:
         checks.integer(len(self._X), "the number of rows", high=MOST_ROWS)
         self._search = EuclideanSearch(self._X, n_jobs)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Index, (self._X,)
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_search"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        Index.__init__(self, self._X)
 
     def __len__(self) -> int:
         return len(self._X)
