@@ -8,7 +8,6 @@ cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.pythread cimport (
     NOWAIT_LOCK,
-    WAIT_LOCK,
     PyThread_acquire_lock,
     PyThread_allocate_lock,
     PyThread_free_lock,
@@ -34,6 +33,9 @@ SECONDS_PER_CHUNK = 0.02
 MOST_THREADS = 256
 
 cdef double chunk_seconds = SECONDS_PER_CHUNK
+# A sleeping thread takes tens of microseconds to wake, which is a third of a fit and a prediction
+# on a few thousand rows. So each waits awake for this long first.
+cdef double AWAKE_SECONDS = 2e-4
 
 cdef list idle_workers = []
 if hasattr(os, "register_at_fork"):
@@ -73,6 +75,17 @@ cdef PyThread_type_lock new_lock() except NULL:
     return lock
 
 
+cdef bint acquire(PyThread_type_lock lock, long long microseconds=-1) noexcept nogil:
+    """Whether the lock came within the time, which by default has no limit."""
+    cdef double deadline = 0
+    while not PyThread_acquire_lock(lock, NOWAIT_LOCK):
+        if not deadline:
+            deadline = perf_counter() + AWAKE_SECONDS
+        elif perf_counter() > deadline:
+            return PyThread_acquire_lock_timed(lock, microseconds, False)
+    return True
+
+
 cdef class Job:
     """Work on a range of items, which threads take in chunks."""
 
@@ -87,7 +100,7 @@ cdef class Job:
         cdef Worker worker
         cdef double repaid = n_items * nanoseconds / <double>thresholds.nanoseconds_per_thread
         if isinstance(self, PythonJob):
-            repaid /= 2.5  # its threads queue for the GIL
+            repaid /= 7  # its threads queue for the GIL
         self.caller, self.checked, self.abandoned = PyThread_get_thread_ident(), 0, False
         if repaid < 2 or n_items <= least:
             if n_jobs != -1:
@@ -126,7 +139,7 @@ cdef class Job:
 
     cdef Py_ssize_t take(self, double size, Py_ssize_t* start) noexcept nogil:
         """Set the start of the next chunk, and return its length."""
-        PyThread_acquire_lock(self.lock, WAIT_LOCK)
+        acquire(self.lock)
         cdef Py_ssize_t left = self.n_items - self.taken
         # Chunks shrink towards the end, so that the threads finish together.
         size = min(size, left / (2.0 * self.n_threads - 1))
@@ -177,8 +190,8 @@ cdef class Worker:
 
     def __init__(self):
         self.called, self.done = new_lock(), new_lock()
-        PyThread_acquire_lock(self.called, WAIT_LOCK)
-        PyThread_acquire_lock(self.done, WAIT_LOCK)
+        acquire(self.called)
+        acquire(self.done)
         Thread(target=self.serve, name="refknn", daemon=True).start()
 
     def serve(self):
@@ -186,7 +199,7 @@ cdef class Worker:
             try:
                 with nogil:
                     while True:
-                        PyThread_acquire_lock(self.called, WAIT_LOCK)
+                        acquire(self.called)
                         (<Job>self.job).work_until_done()
                         PyThread_release_lock(self.done)
             except BaseException as error:
@@ -198,7 +211,7 @@ cdef class Worker:
         """Whether the worker is done with its job, after waiting for at most this long."""
         # A worker that has not woken yet need not: its call is taken back.
         if self.busy and not PyThread_acquire_lock(self.called, NOWAIT_LOCK):
-            if not PyThread_acquire_lock_timed(self.done, microseconds, False):
+            if not acquire(self.done, microseconds):
                 return False
         self.busy = False
         return True

@@ -8,7 +8,7 @@ class Thresholds:
     """The checker lowers these, so that its small cases take the paths of large data."""
 
     # Less work than this does not repay handing it to a thread.
-    nanoseconds_per_thread: float = 40_000
+    nanoseconds_per_thread: float = 15_000
     # The cores that a negative n_jobs counts from. None asks the system.
     cores: int | None = None
     # A kd-tree's leaves have at most this many rows, and one thread grows a subtree this small.
