@@ -11,7 +11,7 @@ from .._checks.granules import RANKINGS
 from .backend import Index, Neighborhoods, Neighbors
 from .base import Classifier, records
 from .inputs import Floats, Integers, query_rows
-from .neighbors import SearchModel
+from .neighbors import SearchModel, capped_k
 from .search import Search
 
 ADAPTIVE_FRACTION = 0.02
@@ -302,7 +302,7 @@ class GranuleClassifier(SearchModel, Classifier):
         )
 
     def _k(self, n_neighbors: int | None = None) -> int:
-        return min(checks.integer(n_neighbors or self.n_neighbors, "n_neighbors", 1), len(self._X))
+        return capped_k(self, n_neighbors, len(self._X))
 
     def _extend(self, search: Search) -> tuple[Search, Search]:
         return search.on(self._granule_index, search.queries), search

@@ -85,7 +85,7 @@ class NearestRows(SearchModel):
         return self._search(self._X, np.arange(len(self._X), dtype=np.intp))
 
     def _k(self, search: Search, n_neighbors: int | None = None) -> int:
-        return min(checks.integer(n_neighbors or self.n_neighbors, "n_neighbors", 1), search.n_rows)
+        return capped_k(self, n_neighbors, search.n_rows)
 
     def _nearest(self, queries: Floats) -> tuple[Floats, Integers]:
         search = self._search(queries)
@@ -93,6 +93,11 @@ class NearestRows(SearchModel):
 
     def _decide(self, search: Search, **swept: Any) -> Floats:
         return search.decide(self._rule, self._k(search, **swept))
+
+
+def capped_k(model: Any, swept: int | None, most: int) -> int:
+    """A sweep's k, or else the model's, which is checked here since it may change after the fit."""
+    return min(checks.integer(swept or model.n_neighbors, "n_neighbors", 1), most)
 
 
 def voters(

@@ -11,7 +11,7 @@ from .. import _checks as checks
 from .._checks.shell import DENSITY_BANDS, K_STEPS, check_bands
 from .base import Classifier, records
 from .inputs import Floats, Integers
-from .neighbors import NearestRows
+from .neighbors import NearestRows, capped_k
 from .search import Search
 
 # AK-SNN holds no more neighbours than this at once.
@@ -217,7 +217,7 @@ class AdaptiveShellNeighborsClassifier(ShellNeighborsClassifier):
 
     def _ks(self, densities: Integers, n_neighbors: int | None = None) -> Integers:
         # Not capped at the number of rows, since the step comes first.
-        usual = min(checks.integer(n_neighbors or self.n_neighbors, "n_neighbors", 1), 2**31)
+        usual = capped_k(self, n_neighbors, 2**31)
         if (ks := self._ks_by_density.get(usual)) is None:
             every = np.arange(len(self._X) + 1)
             ks = self._backend.adaptive_k(every, self.mean_density_, usual, *self._bands)
